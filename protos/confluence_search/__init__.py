@@ -1,0 +1,1 @@
+"""The contract between the search service and its callers."""
