@@ -1,0 +1,52 @@
+"""`python -m search_service.demo`: print the site URL, then serve until SIGTERM or Ctrl-C."""
+
+import asyncio
+import signal
+from pathlib import Path
+from typing import Any
+
+import click
+
+from search_service.demo import Behaviour, DemoConfluence, Fault, beir_wiki, bundled_wiki
+
+_SECONDS = click.FloatRange(min=0)
+
+
+@click.command(context_settings={"show_default": True})
+@click.option(
+    "--beir",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Serve this BEIR folder instead of the bundled wiki.",
+)
+@click.option("--flavour", type=click.Choice(["datacenter", "cloud"]), default="datacenter")
+@click.option("--language", type=click.Choice(["english", "russian"]), default="english")
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="0 picks a free one.")
+@click.option("--latency", type=_SECONDS, default=0.0, help="Seconds a request.")
+@click.option("--storage-body-latency", type=_SECONDS, default=0.0, help="Seconds a body.")
+@click.option("--view-body-latency", type=_SECONDS, default=0.0, help="Seconds a body.")
+@click.option("--site-search", type=click.Choice(["or", "and", "missing"]), default="or")
+@click.option("--failure-rate", type=click.FloatRange(0, 1), default=0.0, help="Share of 503s.")
+def main(
+    beir: Path | None, flavour: Any, language: Any, port: int, failure_rate: float, **behaviour: Any
+) -> None:
+    """Serve a demo Confluence on 127.0.0.1."""
+    try:
+        wiki = beir_wiki(beir) if beir else bundled_wiki()
+        demo = DemoConfluence(wiki, flavour=flavour, language=language, port=port)
+        demo.behaviour = Behaviour(**behaviour, faults=[Fault("unavailable", rate=failure_rate)])
+        asyncio.run(_serve(demo))
+    except OSError as error:
+        raise click.ClickException(str(error)) from error
+
+
+async def _serve(demo: DemoConfluence) -> None:
+    stop = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    async with demo:
+        click.echo(demo.url)
+        await stop.wait()
+
+
+if __name__ == "__main__":
+    main()

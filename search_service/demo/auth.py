@@ -1,0 +1,70 @@
+"""Who is calling, and the many ways in which Confluence says that it does not know."""
+
+import base64
+from collections import Counter
+
+from aiohttp import web
+
+from search_service.demo.behaviour import Behaviour
+from search_service.demo.model import USERS, User
+from search_service.demo.replies import ApiError, html_response, json_response
+
+# A user, None for anonymous, or the reply that turns the caller away.
+Login = User | None | web.Response
+
+
+def data_center_login(header: str, behaviour: Behaviour, failures: Counter[str]) -> Login:
+    scheme, _, token = header.partition(" ")
+    if scheme.lower() == "basic":
+        return _password_login(*_basic(header, "latin-1"), behaviour, failures)
+    # A wrong or revoked token is no error: the request goes on as anonymous.
+    valid = scheme.lower() == "bearer" and token not in behaviour.revoked
+    user = next((user for user in USERS.values() if valid and user.token == token), None)
+    if user is None and not behaviour.anonymous_access:
+        raise ApiError(401, "Client must be authenticated to access this resource.")
+    return user
+
+
+def _password_login(
+    name: str, password: str, behaviour: Behaviour, failures: Counter[str]
+) -> Login:
+    if not behaviour.basic_auth:
+        message = "Basic Authentication has been disabled on this instance."
+        return json_response({"message": message}, 403)
+    user = USERS.get(name.lower())
+    status, reason = 401, "AUTHENTICATED_FAILED"
+    if user:
+        if behaviour.captcha_after and failures[user.username] >= behaviour.captcha_after:
+            status, reason = 403, "AUTHENTICATION_DENIED"
+        elif password == user.password:
+            del failures[user.username]
+            return user
+        failures[user.username] += 1
+    response = html_response(f"Basic Authentication Failure - Reason : {reason}", status)
+    response.headers["X-Seraph-LoginReason"] = reason
+    return response
+
+
+def cloud_login(header: str, behaviour: Behaviour, *, gateway: bool, v2: bool) -> Login:
+    email, token = _basic(header, "utf-8")
+    for user in USERS.values():
+        if user.email == email and token not in behaviour.revoked:
+            if token == user.token or (token == user.scoped_token and gateway):
+                return user
+            if token == user.scoped_token:
+                return html_response("Unauthorized", 401)
+    if behaviour.anonymous_access:
+        return None
+    if v2:
+        raise ApiError(404, "Not Found")
+    raise ApiError(403, "Current user not permitted to use Confluence")
+
+
+def _basic(header: str, encoding: str) -> tuple[str, str]:
+    scheme, _, encoded = header.partition(" ")
+    try:
+        pair = base64.b64decode(encoded).decode(encoding) if scheme.lower() == "basic" else ""
+    except ValueError:
+        pair = ""
+    name, _, secret = pair.partition(":")
+    return name, secret

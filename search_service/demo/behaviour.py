@@ -1,0 +1,43 @@
+"""How the site is set up and how it misbehaves. Every field may change while it runs."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+FaultKind = Literal[
+    "throttle",  # 429
+    "error",  # 500
+    "unavailable",  # 503
+    "stall",  # never answers
+    "reset",  # drops the connection
+    "half_body",  # drops it in the middle of the body
+    "html",  # 200 with a login page
+    "login_redirect",  # 302 to a login page
+    "firewall",  # 403 in HTML
+    "huge",  # a JSON body without end
+    "scope",  # 401: the token lacks a scope
+]
+
+
+@dataclass
+class Fault:
+    kind: FaultKind
+    match: str = ""  # a substring of the decoded path and query
+    times: int | None = None  # counts down; None strikes for ever
+    rate: float = 1.0
+    retry_after: float | str | None = None  # the Retry-After header of a 429 or 503
+
+
+@dataclass(slots=True)
+class Behaviour:
+    latency: float = 0.0  # seconds a request
+    storage_body_latency: float = 0.0  # seconds a body
+    view_body_latency: float = 0.0
+    site_search: Literal["or", "and", "missing"] = "or"
+    anonymous_access: bool = False
+    basic_auth: bool = True  # Data Center only, like the next three
+    captcha_after: int | None = 3  # failed logins in a row that lock an account
+    username_header: bool = True
+    omit_next_link: bool = False  # on search replies
+    revoked: set[str] = field(default_factory=set)  # tokens
+    v1_content_gone: bool = True  # Cloud only
+    faults: list[Fault] = field(default_factory=list)

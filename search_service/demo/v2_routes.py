@@ -1,0 +1,200 @@
+"""Cloud's REST v2: a route a type, cursors, and ids where v1 has names."""
+
+from collections.abc import Callable, Sequence
+
+import msgspec
+
+from search_service.demo.call import BODY_FORMATS, Call, Handler, Json, cursor
+from search_service.demo.model import USERS, Content, Space
+from search_service.demo.replies import ApiError
+from search_service.demo.site import tiny_link
+from search_service.demo.v1_shapes import Item, comment_location, label_json, user_json
+
+_MAX_LIMIT = 250
+
+
+class _AccountIds(msgspec.Struct, rename="camel"):
+    account_ids: list[str]
+
+
+def _collection(call: Call, content: Content) -> str:
+    if content.type == "comment":
+        return f"{comment_location(call, content)}-comments"
+    return f"{content.type}s"
+
+
+def _requested(call: Call) -> Content:
+    collection, content_id = call.request.match_info["collection"], call.get("id")
+    content = call.site.get(content_id, call.user)
+    if content is None or _collection(call, content) != collection:
+        raise ApiError(404, f"Cannot find a {collection[:-1]} with id [{content_id}]")
+    return content
+
+
+def _listing(call: Call, items: Sequence[Item], shape: Callable[[Item], Json]) -> Json:
+    start, limit = call.cursor_offset(), call.number("limit", 25)
+    if not 1 <= limit <= _MAX_LIMIT:
+        raise ApiError(400, f"Provided value {{{limit}}} for 'limit' is not in 1..{_MAX_LIMIT}")
+    links = {"base": call.site.url}
+    if start + limit < len(items):
+        url = str(call.request.rel_url.update_query(cursor=cursor(start + limit)))
+        links["next"] = call.site.context + url[url.index("/api/v2/") :]
+    return {"results": [shape(item) for item in items[start : start + limit]], "_links": links}
+
+
+def _body_format(call: Call, allowed: Sequence[str]) -> str | None:
+    form = call.get("body-format")
+    if form is not None and form not in allowed:
+        raise ApiError(400, f"Provided value {{{form}}} for 'body-format' is not the correct type")
+    return form
+
+
+def _content_json(call: Call, content: Content, form: str | None) -> Json:
+    site, when = call.site, call.timestamp(content.modified)
+    author, parent = USERS[content.author].account_id, site.contents.get(content.parent or "")
+    row: Json = {
+        "id": site.public_id(content),
+        "status": content.status,
+        "title": site.title(content),
+        "version": {"number": content.version, "createdAt": when, "authorId": author},
+        "_links": {"webui": site.link(content), "base": site.url},
+    }
+    if page := site.container(content):
+        row["blogPostId" if page.type == "blogpost" else "pageId"] = page.id
+    else:
+        space_id = str(site.space_id(site.space_of(content)))
+        row |= {"spaceId": space_id, "authorId": author, "createdAt": when}
+        row["_links"]["tinyui"] = tiny_link(content.id)
+    if content.type in ("page", "folder"):
+        row |= {"parentId": content.parent, "parentType": parent and parent.type}
+    if content.type == "folder":
+        return row | {"type": "folder"}
+    if content.type == "attachment":
+        row["downloadLink"] = row["_links"]["download"] = site.download_link(content)
+        return row | {"mediaType": content.media_type, "fileSize": len(content.data)}
+    if parent and parent.type == "comment":
+        row["parentCommentId"] = parent.id
+    if content.anchor is not None:
+        row["resolutionStatus"] = "resolved" if content.resolved else "open"
+        marker = f"marker-{content.id}"
+        row["properties"] = {"inlineOriginalSelection": content.anchor, "inlineMarkerRef": marker}
+    return row | {"body": {form: call.body(content, form)} if form else {}}
+
+
+def _content(call: Call) -> Json:
+    content = _requested(call)
+    row = _content_json(call, content, _body_format(call, BODY_FORMATS))
+    if call.get("include-labels") == "true":
+        labels = [*map(label_json, content.labels[:50])]
+        row["labels"] = {"results": labels, "meta": {"hasMore": len(content.labels) > 50}}
+    return row
+
+
+def _content_list(call: Call, contents: list[Content]) -> Json:
+    form = _body_format(call, ["storage"])
+    return _listing(call, contents, lambda content: _content_json(call, content, form))
+
+
+def _contents(call: Call) -> Json:
+    site, ids, spaces = call.site, call.values("id"), call.values("space-id")
+    type_ = call.request.match_info["collection"][:-1]
+    found = [
+        content
+        for content in site.find(call.user, type_, title=call.get("title"))
+        if (not ids or content.id in ids)
+        and (not spaces or str(site.space_id(site.space_of(content))) in spaces)
+    ]
+    return _content_list(call, found)
+
+
+def _ancestors(call: Call) -> Json:
+    return _listing(
+        call, call.site.ancestors(_requested(call)), lambda c: {"id": c.id, "type": c.type}
+    )
+
+
+def _tree(call: Call, types: Sequence[str], depth: int, *, descendants: bool = False) -> Json:
+    def below(parent: Content, level: int) -> list[Json]:
+        rows = []
+        for position, child in enumerate(call.site.children(parent, call.user, *types)):
+            row: Json = {"id": child.id, "type": child.type, "status": child.status}
+            row |= {"title": child.title, "childPosition": position}
+            rows.append(row | {"parentId": parent.id, "depth": level} if descendants else row)
+            rows += below(child, level + 1) if level < depth else []
+        return rows
+
+    if not 1 <= depth <= 10:
+        raise ApiError(400, f"Provided value {{{depth}}} for 'depth' is not in 1..10")
+    return _listing(call, below(_requested(call), 1), dict)
+
+
+def _attached(call: Call) -> Json:
+    """A page's comments or attachments, or a comment's replies."""
+    children = call.site.children(_requested(call), call.user, "comment", "attachment")
+    wanted, name = call.get("part") or call.get("collection"), call.get("filename")
+    return _content_list(
+        call, [c for c in children if _collection(call, c) == wanted and name in (None, c.title)]
+    )
+
+
+def _space_json(call: Call, space: Space) -> Json:
+    form = call.get("description-format")
+    return {
+        "id": str(call.site.space_id(space)),
+        "key": space.key,
+        "name": space.name,
+        "type": space.type,
+        "status": space.status,
+        "homepageId": call.site.homepage_id(space),
+        "description": form and {form: {"value": space.description, "representation": form}},
+        "_links": {"webui": call.site.space_link(space)},
+    }
+
+
+def _spaces(call: Call) -> Json:
+    keys, ids = [key.upper() for key in call.values("keys")], call.values("ids")
+    spaces = [
+        space
+        for space in call.spaces()
+        if (not keys or space.key.upper() in keys)
+        and (not ids or str(call.site.space_id(space)) in ids)
+    ]
+    return _listing(call, spaces, lambda space: _space_json(call, space))
+
+
+def _space(call: Call) -> Json:
+    for space in call.spaces():
+        if str(call.site.space_id(space)) == call.get("id"):
+            return _space_json(call, space)
+    raise ApiError(404, f"Cannot find a space with id [{call.get('id')}]")
+
+
+def _users(call: Call) -> Json:
+    try:
+        wanted = msgspec.json.decode(call.payload, type=_AccountIds).account_ids
+    except msgspec.DecodeError as error:
+        raise ApiError(400, str(error)) from error
+    users = [user for user in USERS.values() if user.account_id in wanted]
+    return _listing(call, users, lambda user: user_json(user, True))
+
+
+_POSTS = "/api/v2/{collection:pages|blogposts}"
+_NODE = "/api/v2/{collection:pages|folders}/{id}"
+_COMMENT = "/api/v2/{collection:footer-comments|inline-comments}/{id}"
+ROUTES: dict[str, Handler] = {
+    _POSTS: _contents,
+    "/api/v2/{collection:pages|blogposts|folders|attachments}/{id}": _content,
+    _POSTS + "/{id}/labels": lambda call: _listing(call, _requested(call).labels, label_json),
+    _POSTS + "/{id}/{part:footer-comments|inline-comments|attachments}": _attached,
+    _NODE + "/ancestors": _ancestors,
+    _NODE + "/direct-children": lambda call: _tree(call, ["page", "folder"], 1),
+    _NODE + "/descendants": lambda call: _tree(
+        call, ["page", "folder"], call.number("depth", 2), descendants=True
+    ),
+    "/api/v2/{collection:pages}/{id}/children": lambda call: _tree(call, ["page"], 1),
+    _COMMENT: _content,
+    _COMMENT + "/children": _attached,
+    "/api/v2/spaces": _spaces,
+    "/api/v2/spaces/{id}": _space,
+}
+POST_ROUTES: dict[str, Handler] = {"/api/v2/users-bulk": _users}
