@@ -1,10 +1,9 @@
 """Conventions of a call that the .proto files state in words."""
 
 import hmac
+from importlib.metadata import version
 
 from pydantic import SecretStr
-
-from confluence_search import _version
 
 SERVICE_NAME = "confluence_search.v1.SearchService"
 ERROR_DOMAIN = "confluence_search.v1"
@@ -15,8 +14,8 @@ MAX_RESPONSE_BYTES = 128 * 1024 * 1024
 # How long calls in flight may go on after SIGTERM.
 DRAIN_SECONDS = 25
 
-VERSION = _version.version
-GIT_COMMIT = (_version.commit_id or "unknown").removeprefix("g")
+VERSION = version("confluence-mcp")  # such as 0.1.dev7+g4e0c48d7f
+GIT_COMMIT = VERSION.partition("+g")[2].partition(".")[0] or "unknown"
 
 
 def presents_token(authorization: str, token: SecretStr) -> bool:
