@@ -1,0 +1,96 @@
+"""The way into Confluence: gives each call a `Site` under credentials known to be good."""
+
+import math
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+from cachetools import LRUCache
+
+from search_service import errors
+from search_service.concurrency import SharedFlights, Tasks
+from search_service.confluence.account import Account, Login
+from search_service.confluence.allowlist import Allowlist
+from search_service.confluence.cloud import Cloud
+from search_service.confluence.credentials import ANONYMOUS, Credentials
+from search_service.confluence.datacenter import DataCenter
+from search_service.confluence.login import sign_in
+from search_service.confluence.site import Site
+from search_service.confluence.transport import Requester, Transport
+from search_service.http_client import HttpClient
+from search_service.settings import Settings
+
+MAX_ACCOUNTS = 10_000
+# A password unused for this long is tried alone first: had it been changed, one fan-out would be
+# enough failed logins to lock the account.
+PASSWORD_TRUST = 30
+# Where replies do not name the user, a token is checked again alongside calls this far apart.
+TOKEN_TRUST = 2
+
+
+class Confluence:
+    def __init__(self, http: HttpClient, settings: Settings) -> None:
+        self._settings = settings
+        self._transport = Transport(http, settings)
+        self._allowlist = Allowlist(settings.confluence_spaces)
+        self._logins: SharedFlights[Login] = SharedFlights()
+        self._callers: LRUCache[bytes, Account] = LRUCache(MAX_ACCOUNTS)
+        self._stored = None
+        if settings.confluence_api_token and not settings.require_caller_credentials:
+            secret = settings.confluence_api_token.get_secret_value()
+            self._stored = Account(Credentials.stored(settings.confluence_username, secret))
+
+    @asynccontextmanager
+    async def visit(self, authorization: str | None, deadline: float) -> AsyncIterator[Site]:
+        """`authorization` is the caller's own, if any. Leaving fails if the visit was anonymous."""
+        requester = Requester(self._transport, self._account(authorization), deadline)
+        account = requester.account
+        idle = time.monotonic() - account.confirmed_at
+        login = account.login
+        if not login or idle > (PASSWORD_TRUST if account.has_password else math.inf):
+            login, idle = await self._sign_in(requester), 0
+        kind = Cloud if login.address.is_cloud else DataCenter
+        site = kind(requester, login.address, self._allowlist)
+
+        if account.has_password:
+            yield site
+            if requester.sent:
+                account.confirmed_at = time.monotonic()
+            return
+        with Tasks() as tasks:
+            due = not login.names_user and idle > TOKEN_TRUST
+            check = tasks.start(self._sign_in(requester)) if due else None
+            try:
+                yield site
+            except (errors.NotFound, errors.Forbidden):
+                await (check or self._sign_in(requester))
+                raise
+            suspect = requester.saw_unnamed_reply and (login.names_user or site.came_up_short)
+            if check or suspect:
+                await (check or self._sign_in(requester))
+
+    async def check(self, authorization: str | None, deadline: float) -> Login | None:
+        """Signs in afresh. With no credentials to try, only sees that Confluence answers."""
+        if authorization is None and not self._stored:
+            with suppress(errors.CredentialsRefused, errors.Forbidden):
+                await self._sign_in(Requester(self._transport, Account(ANONYMOUS), deadline))
+            return None
+        return await self._sign_in(
+            Requester(self._transport, self._account(authorization), deadline)
+        )
+
+    async def _sign_in(self, requester: Requester) -> Login:
+        return await self._logins.run(
+            id(requester.account), lambda: sign_in(requester, self._settings)
+        )
+
+    def _account(self, authorization: str | None) -> Account:
+        if authorization is not None:
+            credentials = Credentials.of_caller(authorization)
+            return self._callers.setdefault(credentials.identity, Account(credentials))
+        if not self._stored:
+            raise errors.CredentialsRefused(
+                "This service stores no Confluence credentials. Send your own in the"
+                " X-Confluence-Authorization header."
+            )
+        return self._stored

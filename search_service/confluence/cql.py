@@ -1,0 +1,132 @@
+"""All CQL is built here, from values, so that no text of a user's can become syntax."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from search_service.errors import InvalidArgument, InvalidCql
+
+ALL_TYPES = ("page", "blogpost", "comment", "attachment", "space")
+
+# Inside a `~` value Lucene reads most punctuation as syntax, and no escape is known to survive
+# both parsers. The index drops it anyway, apart from dots and apostrophes within a word.
+_SEARCHABLE = re.compile(r"\w+(?:[.'’]\w+)*")
+_PERIOD = re.compile(r"-?([0-9]{1,4}) ?([hdwy])")
+_RAW_TOKEN = re.compile(
+    r"""(?P<text>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')|(?P<stray>["'\\])|(?P<bracket>[()])"""
+    r"""|(?P<order>(?<![\w.~-])order\s+by\b)|(?P<joint>\b(?:and|or)\b)|(?P<site>\bsiteSearch\b)""",
+    re.IGNORECASE | re.DOTALL,
+)
+_ORDERING = re.compile(r"order\s+by\s+[\w.,\s]+", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Words:
+    """What one text clause looks for."""
+
+    words: tuple[str, ...] = ()
+    phrases: tuple[str, ...] = ()
+    # Words to match in spite of a typo, and beginnings of words.
+    fuzzy: tuple[str, ...] = ()
+    prefixes: tuple[str, ...] = ()
+
+    def to_lucene(self) -> str:
+        # Lower case also disarms AND, OR and NOT.
+        parts = [f'"{" ".join(words)}"' for words in map(_searchable, self.phrases) if words]
+        for words, suffix in [(self.words, ""), (self.fuzzy, "~"), (self.prefixes, "*")]:
+            parts += [word + suffix for word in _searchable(" ".join(words))]
+        return " ".join(parts)
+
+
+@dataclass(frozen=True)
+class Filters:
+    types: Sequence[str] = ("page",)
+    spaces: Sequence[str] = ()
+    labels: Sequence[str] = ()
+    ancestor_id: str = ""
+    modified_since: str = ""
+
+    def to_cql(self) -> str:
+        clauses = [f"type IN ({', '.join(self.types)})"]
+        if self.spaces:
+            clauses.append(_one_of("space", self.spaces))
+        if self.labels:
+            clauses.append(_one_of("label", [label.lower() for label in self.labels]))
+        if self.ancestor_id:
+            clauses.append(f"ancestor = {_number(self.ancestor_id)}")
+        if self.modified_since:
+            clauses.append(f"lastmodified >= {_moment(self.modified_since)}")
+        return " AND ".join(clauses)
+
+
+def site_search(words: Words, filters: Filters) -> str:
+    """Any of the words, as the search box ranks them."""
+    # It goes first: Cloud ignores a siteSearch that stands between two other clauses.
+    return f"siteSearch ~ {quote(words.to_lucene())} AND {filters.to_cql()}"
+
+
+def text_search(alternatives: Iterable[Words], filters: Filters) -> str:
+    """All the words of at least one alternative."""
+    values = dict.fromkeys(filter(None, (words.to_lucene() for words in alternatives)))
+    clauses = " OR ".join(f"text ~ {quote(value)}" for value in values)
+    return f"({clauses}) AND {filters.to_cql()}"
+
+
+def with_ids(ids: Iterable[str]) -> str:
+    return f"id IN ({', '.join(map(_number, ids))})"
+
+
+def within_spaces(raw: str, spaces: Sequence[str]) -> str:
+    """A caller's own CQL, narrowed to `spaces`."""
+    depth, end = 0, len(raw)
+    ends_in_site_search = False
+    for token in _RAW_TOKEN.finditer(raw):
+        if token.lastgroup == "bracket":
+            depth += 1 if token[0] == "(" else -1
+        elif token.lastgroup in ("site", "joint"):
+            ends_in_site_search = token.lastgroup == "site"
+        elif token.lastgroup == "order":
+            end = token.start()
+            break
+        if depth < 0 or token.lastgroup == "stray":
+            depth = -1
+            break
+    ordering = raw[end:].strip()
+    if depth or (ordering and not _ORDERING.fullmatch(ordering)):
+        raise InvalidCql(
+            "The CQL has an unbalanced bracket or quote, or something after its ORDER BY."
+        )
+    clauses = [f"({raw[:end].strip()})", _one_of("space", spaces)]
+    if ends_in_site_search:
+        clauses.reverse()  # so that it does not end up in the middle
+    return f"{' AND '.join(clauses)} {ordering}".strip()
+
+
+def quote(value: str) -> str:
+    return '"' + value.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def _searchable(text: str) -> list[str]:
+    return _SEARCHABLE.findall(text.lower())
+
+
+def _one_of(field: str, values: Iterable[str]) -> str:
+    return f"{field} IN ({', '.join(map(quote, values))})"
+
+
+def _number(content_id: str) -> int:
+    # Cloud prefixes an attachment's id; CQL takes only the number.
+    return int(content_id.removeprefix("att"))
+
+
+def _moment(since: str) -> str:
+    if period := _PERIOD.fullmatch(since.lower()):
+        return f'now("-{period[1]}{period[2]}")'
+    try:
+        return quote(date.fromisoformat(re.split("[T ]", since)[0]).isoformat())
+    except ValueError:
+        raise InvalidArgument(
+            'modified_since must be a day such as "2026-03-02", or a period such as "12h", "30d",'
+            ' "2w" or "1y".'
+        ) from None

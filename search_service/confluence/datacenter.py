@@ -1,0 +1,123 @@
+"""Data Center and Server: REST v1 throughout, paged by offset."""
+
+from typing import Any
+from urllib.parse import quote
+
+from search_service import errors
+from search_service.confluence import v1
+from search_service.confluence.model import Batch, Comment, Content
+from search_service.confluence.site import MAX_LISTED, Site
+from search_service.confluence.transport import Params
+
+_CONTENT = "/rest/api/content"
+_CONTENT_FIELDS = (
+    "body.view,space,version,ancestors,container,metadata.labels,"
+    "children.page.version,children.attachment"
+)
+_COMMENT_FIELDS = "body.view,version,ancestors,extensions.inlineProperties,extensions.resolution"
+# An expanded list stops here, whatever its real length.
+_EXPANSION_CAP = 25
+
+
+class DataCenter(Site):
+    _spaces_path = "/rest/api/space"
+    # Came with the content that was fetched last, and usually saves a request.
+    _expanded: tuple[str, v1.Children | None] = ("", None)
+
+    def _paging(self, position: str, limit: int) -> Params:
+        return {"start": _offset(position), "limit": limit}
+
+    def _next(self, listing: v1.Listing[Any], position: str) -> str:
+        # The `next` link can be missing from a search, or skip rows after a silent cap.
+        reached = _offset(position) + len(listing.results)
+        if listing.total_size is not None:
+            return str(reached) if listing.results and reached < listing.total_size else ""
+        return str(reached) if listing.results and listing.links.next else ""
+
+    async def _content(self, content_id: str) -> Content:
+        path = f"{_CONTENT}/{content_id}"
+        found = await self._get(path, {"expand": _CONTENT_FIELDS}, v1.ContentJson)
+        if found.status == "trashed":
+            raise errors.NotFound
+        self._expanded = (str(found.id), found.children)
+        return found.to_content(self.url)
+
+    async def _space_key_of(self, content_id: str) -> str:
+        found = await self._get(f"{_CONTENT}/{content_id}", {"expand": "space"}, v1.ContentJson)
+        return found.space.key if found.space else ""
+
+    async def storage_of(self, page: Content) -> str:
+        found = await self._get(f"{_CONTENT}/{page.id}", {"expand": "body.storage"}, v1.ContentJson)
+        return found.to_content(self.url).storage or ""
+
+    async def _children(self, page_id: str, limit: int, position: str) -> Batch[Content]:
+        return await self._child_list(page_id, "page", limit, position)
+
+    async def child_pages(self, page: Content) -> Batch[Content]:
+        return self._from_expansion(page, "page") or await self._child_list(page.id, "page")
+
+    async def attachments(self, page: Content) -> Batch[Content]:
+        kind = "attachment"
+        return self._from_expansion(page, kind) or await self._child_list(page.id, kind)
+
+    def _from_expansion(self, page: Content, kind: str) -> Batch[Content] | None:
+        owner, children = self._expanded
+        listing: v1.Listing[v1.ContentJson] | None = getattr(children, kind, None)
+        if owner != page.id or not listing or len(listing.results) >= _EXPANSION_CAP:
+            return None
+        return Batch([row.to_content(self.url) for row in listing.results])
+
+    async def _child_list(
+        self, page_id: str, kind: str, limit: int = MAX_LISTED, position: str = ""
+    ) -> Batch[Content]:
+        path = f"{_CONTENT}/{page_id}/child/{kind}"
+        batch = await self._list_all(path, {"expand": "version"}, v1.ContentJson, limit, position)
+        return Batch([row.to_content(self.url) for row in batch.items], batch.next)
+
+    async def comments(self, page: Content) -> Batch[Comment]:
+        batch = await self._list_all(
+            f"{_CONTENT}/{page.id}/child/comment",
+            {"expand": _COMMENT_FIELDS, "depth": "all"},
+            v1.ContentJson,
+        )
+        comments = {row.id: self._comment(row) for row in batch.items}
+        depths = {row.id: len(row.ancestors) for row in batch.items}
+        threads: list[Comment] = []
+        for row in batch.items:
+            # The parent is the deepest ancestor, in whichever order they are listed.
+            above = [ancestor.id for ancestor in row.ancestors if ancestor.id in comments]
+            siblings = comments[max(above, key=depths.__getitem__)].replies if above else threads
+            siblings.append(comments[row.id])
+        return Batch(threads, batch.next)
+
+    def _comment(self, row: v1.ContentJson) -> Comment:
+        extensions = row.extensions or v1.Extensions()
+        inline, resolution = extensions.inline_properties, extensions.resolution
+        return Comment(
+            row.to_content(self.url),
+            anchor=(inline and inline.original_selection) or "",
+            resolved=bool(resolution and resolution.status == "resolved"),
+        )
+
+    async def _home_page_id(self, key: str) -> str:
+        if not key.strip("."):
+            raise errors.NotFound  # ".." would climb the URL's path
+        path = f"{self._spaces_path}/{quote(key, safe='')}"
+        space = await self._get(path, {"expand": "homepage"}, v1.SpaceJson)
+        return str(space.homepage.id) if space.homepage else ""
+
+    async def _id_by_title(self, key: str, title: str, posting_day: str) -> str | None:
+        params = {"spaceKey": key, "title": title}
+        if posting_day:
+            params |= {"type": "blogpost", "postingDay": posting_day}
+        found = await self._get(_CONTENT, params, v1.Listing[v1.Titled])
+        return str(found.results[0].id) if found.results else None
+
+    def _download_path(self, attachment: Content) -> str:
+        return attachment.download_path
+
+
+def _offset(position: str) -> int:
+    if position and not (position.isascii() and position.isdecimal() and len(position) < 10):
+        raise errors.InvalidArgument("The cursor is not from this site. Start again without it.")
+    return int(position or 0)

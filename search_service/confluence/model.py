@@ -1,0 +1,63 @@
+"""Confluence's things as the rest of the service sees them, the same on both deployments."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Generic, TypeVar
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Ref:
+    id: str
+    title: str
+
+
+@dataclass(frozen=True, slots=True)
+class Space:
+    key: str = ""
+    name: str = ""
+    type: str = ""
+    url: str = ""
+    id: str = ""
+
+
+@dataclass(slots=True)
+class Content:
+    """A page, blog post, comment, attachment or, in search results, a space."""
+
+    id: str
+    type: str
+    title: str
+    url: str = ""
+    space: Space = Space()
+    version: int = 0
+    modified: datetime | None = None
+    author: str = ""
+    ancestors: list[Ref] = field(default_factory=list)
+    container: Ref | None = None
+    labels: list[str] = field(default_factory=list)
+    excerpt: str = ""
+    # None where that format was not asked for, or did not come.
+    view: str | None = None
+    storage: str | None = None
+    media_type: str = ""
+    file_size: int = 0
+    download_path: str = ""
+    expansions: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class Comment:
+    content: Content
+    # The text that an inline comment is attached to.
+    anchor: str = ""
+    resolved: bool = False
+    replies: list["Comment"] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Batch(Generic[T]):
+    items: list[T]
+    # Where the list goes on, in the deployment's own terms. Empty at its end.
+    next: str = ""
