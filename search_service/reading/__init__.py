@@ -1,0 +1,1 @@
+"""Reading: pages, comments and attachments as Markdown, in portions that fit a budget."""
