@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cache
+from typing import cast
 
 from lark import Lark, LarkError, Token, Tree
 
@@ -77,7 +78,7 @@ def _parser() -> Lark:
 
 def parse(cql: str, *, cloud: bool) -> Cql:
     try:
-        expression, *sorts = _parser().parse(cql).children
+        expression, *sorts = cast("list[Tree[Token]]", _parser().parse(cql).children)
         where = first = _node(expression, cloud)
         while isinstance(first, Group) and first.operator != "not":
             first = first.parts[0]

@@ -67,7 +67,7 @@ class Index:
                     ):
                         continue
                 fields = self._fields(item) | {"entry": len(self._entries)}
-                self._entries.append(Entry(item, fields["body"]))
+                self._entries.append(Entry(item, str(fields["body"])))
                 writer.add_document(tantivy.Document.from_dict(fields, self.schema))
         self._index.reload()
 

@@ -105,9 +105,9 @@ class TextQueries:
             return self._phrase(token["phrase"], fields, int(distance or 0))
         if token["unsupported"]:  # ranges and regular expressions parse, but match nothing here
             return Query.empty_query()
-        if not token["term"] or token["term"][0] in "*?":
+        term = (token["term"] or "").lower().rstrip("?")  # a closing question mark is punctuation
+        if not token["term"] or term.startswith(("*", "?")):
             raise LuceneSyntaxError
-        term = token["term"].lower().rstrip("?")  # a closing question mark is punctuation
         if re.search(r"(?<!\\)[*?]", term):
             wildcards = {"*": ".*", "?": "."}
             pattern = "".join(wildcards.get(c, rf"\x{{{ord(c):x}}}") for c in term)
