@@ -16,6 +16,7 @@ from search_service.errors import TooLarge, Unreadable
 
 T = TypeVar("T")
 
+# Up to here an ordinary page takes about 10 ms at most, and a process adds no throughput.
 INLINE_SIZE = 100_000
 TIME_LIMIT_SECONDS = 30.0
 MEMORY_LIMIT_BYTES = 2 * 2**30

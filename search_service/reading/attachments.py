@@ -37,7 +37,8 @@ _FORMAT_BY_MEDIA_TYPE = {
     "application/json": "text",
     "application/xml": "text",
 }
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1251", "cp1252"]
+# With more one-byte candidates, a few Russian words in an English log are guessed wrong.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1251"]
 # Office wraps a password-locked file in an OLE container that holds a stream of this name.
 _OLE_MAGIC = b"\xd0\xcf\x11\xe0"
 _ENCRYPTED_STREAM = "EncryptedPackage".encode("utf-16-le")
@@ -91,7 +92,7 @@ def _decode(data: bytes, filename: str) -> str:
     ).best()
     if match is None or "\0" in (text := str(match)):
         raise Unreadable(
-            f'"{filename}" is not text in UTF-8, UTF-16, Windows-1251 or Windows-1252. '
+            f'"{filename}" is not text in UTF-8, Windows-1251, or UTF-16 with a byte order mark. '
             "Open it in a browser."
         )
     return text.replace("\r\n", "\n").replace("\r", "\n").strip("\n")

@@ -1,5 +1,6 @@
 """Rewrite tables into what Markdown can hold: a plain grid, or else labelled rows."""
 
+import re
 from dataclasses import dataclass
 from html import escape
 
@@ -10,6 +11,7 @@ from search_service.reading import dom
 _MAX_REPEATED_CHARS = 120
 # How far spans and ragged rows may inflate a table before it is no longer laid out as a grid.
 _MAX_GRID_GROWTH = 30
+_MORE_THAN_TEXT = re.compile(r"<(?:h[1-6]|pre|a|img|table)\b")
 _BULLETS = "•◦▪"
 
 
@@ -62,6 +64,9 @@ def _flatten_cells(table: LexborNode) -> None:
             depths[item.mem_id] = depth
             marker = f"{number}." if listing.tag == "ol" else _BULLETS[depth % len(_BULLETS)]
             dom.prefix(item, f"{marker} ")
+    for node in dom.innermost_first(table, "ul, ol, li"):
+        dom.wrap(node, "div", "")
+        node.unwrap(delete_empty=True)
     for heading in dom.innermost_first(table, dom.HEADINGS):
         if dom.plain_text(heading):
             tag = heading.tag
@@ -128,9 +133,9 @@ def _labelled_rows(rows: list[list[_Cell]]) -> str:
         for column, cell in enumerate(header):
             label = labels.get(column - 1, "") if cell is _SAME_AS_LEFT else cell.text
             labels[column] = label[:_MAX_REPEATED_CHARS]
-        # Labels are plain and short, and a column of empty cells shows none.
+        # The header is also given in full: labels are cut, and an empty column shows none.
         names = [cell for cell in header if cell is not _SAME_AS_LEFT]
-        if any("<h" in cell.html or "<pre" in cell.html or "<a" in cell.html for cell in names):
+        if any(_MORE_THAN_TEXT.search(cell.html) for cell in names):
             parts.extend(f"<div>{cell.html}</div>" for cell in names)
         else:
             parts.append(f"<p>{escape(' | '.join(cell.text for cell in names))}</p>")

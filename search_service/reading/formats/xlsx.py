@@ -50,7 +50,8 @@ def _lines(workbook: CalamineWorkbook) -> Iterator[str]:
     for sheet in workbook.sheets_metadata:
         if sheet.typ != SheetTypeEnum.WorkSheet:
             continue
-        values = workbook.get_sheet_by_name(sheet.name).to_python(preserve_errors=True)
+        cells = workbook.get_sheet_by_name(sheet.name, load_merged_cells=False)
+        values = cells.to_python(preserve_errors=True)
         rows = [row for row in values if row.count("") < len(row)]
         if not rows:
             continue
