@@ -18,6 +18,11 @@ MAX_DEPTH = 500
 _VOID = "area|base|br|col|embed|hr|img|input|link|meta|param|source|track|wbr"
 _SELF_CLOSED = re.compile(rf"<(?!(?:{_VOID})\b)([a-z][\w:-]*+)[^<>]*+(?<=/)>", re.IGNORECASE)
 _NESTING_TAG = re.compile(rf"<(/?)(?!(?:{_VOID}|p|li|dd|dt|tr|td|th|option)\b)[a-z]", re.IGNORECASE)
+# The converter leaves these unescaped, and they would read as an empty heading.
+_LONE_HASHES = re.compile(r">((?:\s|&nbsp;)*+)(#{1,6})(?:\s|&nbsp;)*+(?=<br>)")
+# In a list, the converter indents a line only if it starts with text, so it gets a stand-in.
+_MARKUP_AFTER_BREAK = re.compile(r"<br>(?:\s|&nbsp;)*+(?=<(?:a|b|code|del|em|i|img|s|strong)[ >])")
+_FILLER = "\ufdd0"  # A noncharacter, which no real text holds.
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:", re.IGNORECASE)
 _OPTIONS = ConversionOptions(
     bullets="-",
@@ -49,10 +54,19 @@ def to_markdown(html: str, site_url: str) -> str:
     for heading in body.css(dom.HEADINGS):
         heading.unwrap_tags(["strong", "b", "em", "i"])
     rewrite_tables(body)
-    result = convert(body.inner_html or "", _OPTIONS)
+    return _convert(body)
+
+
+def _convert(body: LexborNode) -> str:
+    """Hand plain HTML to the converter, steering round its gaps."""
+    # It escapes text node by node, and would miss a fence split between spans.
+    for span in body.css("span:not([style*=none]), font, u"):
+        span.unwrap(delete_empty=True)
+    html = _LONE_HASHES.sub(r">\1<code>\2</code>", body.inner_html or "")
+    result = convert(_MARKUP_AFTER_BREAK.sub(f"<br>{_FILLER}", html), _OPTIONS)
     if any(str(warning.kind) == "depth_limit_exceeded" for warning in result.warnings):
         raise _too_deep()
-    return (result.content or "").strip()
+    return (result.content or "").replace(_FILLER, "").strip()
 
 
 def _too_deep() -> TooLarge:

@@ -41,7 +41,7 @@ def _rewrite(table: LexborNode) -> None:
         if (cells := dom.children(row, "td", "th"))
     ]
     is_layout = len(source) == 1 or all(len(row) == 1 for row in source)
-    has_blocks = table.css_first("pre, td table, th table") or (
+    has_blocks = any(inner.mem_id != table.mem_id for inner in table.css("pre, table")) or (
         is_layout and table.css_first(dom.HEADINGS)
     )
     if not has_blocks:

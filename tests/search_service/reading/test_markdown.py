@@ -176,6 +176,15 @@ CASES = {
         table("<th>Task</th><th>How</th>", "<td>Count</td><td>" + code("a\n  b") + "</td>"),
         "Task | How\n\n---\n\n**Task:**\n\nCount\n\n**How:**\n\n```sql\na\n  b\n```\n\n---",
     ),
+    "table in a table": (
+        table("<td>a</td><td>" + table("<th>x</th>", "<td>y</td>") + "</td>"),
+        "---\n\na\n\n| x |\n| --- |\n| y |\n\n---",
+    ),
+    "fence split between spans": ("<p><span>`</span><span>``</span></p>", "\\```"),
+    "markup after a line break in a list": (
+        "<ul><li><p>a<br><b>b</b></p><h2>c</h2></li></ul>",
+        "- a  \n  **b**\n\n  ## c",
+    ),
     "empty": ("", ""),
 }
 
