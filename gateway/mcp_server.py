@@ -1,0 +1,107 @@
+"""The MCP server that every transport serves: one tool call becomes one gRPC call."""
+
+import secrets
+import time
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+import structlog
+from mcp import MCPError, types
+from mcp.server import Server, ServerRequestContext
+from prometheus_client import Counter, Histogram
+
+from confluence_search.runtime.wire import CALLER_CREDENTIALS_KEY, GIT_COMMIT, VERSION
+from gateway.errors import CallFailed
+from gateway.search_client import SearchClient
+from gateway.tools.catalog import CONFLUENCE_HEALTH, INSTRUCTIONS, TOOLS, Tool
+from gateway.tools.results import Json, to_json
+from gateway.traffic import Traffic
+
+# `request` is None on stdio. Over HTTP it holds the caller's credentials, or None, under
+# CALLER_CREDENTIALS_KEY.
+Context = ServerRequestContext[Any, Mapping[str, Any]]
+
+log = structlog.get_logger()
+_CALLS = Counter("gateway_tool_calls", "Tool calls, by how they ended.", ["tool", "outcome"])
+_SECONDS = Histogram(
+    "gateway_tool_call_seconds",
+    "How long tool calls took.",
+    ["tool"],
+    buckets=(0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120),
+)
+
+
+def build_server(client: SearchClient, traffic: Traffic) -> Server[Any]:
+    listing = types.ListToolsResult(
+        tools=[types.Tool.model_validate(tool.definition()) for tool in TOOLS.values()]
+    )
+
+    async def list_tools(context: Context, params: object) -> types.ListToolsResult:
+        return listing
+
+    async def call_tool(
+        context: Context, params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        tool = TOOLS.get(params.name)
+        if tool is None:
+            raise MCPError(
+                types.INVALID_PARAMS,
+                f"Unknown tool {params.name[:100]!r}. The tools are: {', '.join(TOOLS)}.",
+            )
+        request_id, started, outcome = secrets.token_hex(8), time.perf_counter(), "cancelled"
+        try:
+            traffic.admit_call()
+            reply = await client.call(
+                tool.rpc,
+                tool.request(params.arguments or {}),
+                request_id=request_id,
+                credentials=context.request[CALLER_CREDENTIALS_KEY] if context.request else None,
+            )
+            result, outcome = _result(to_json(reply)), "ok"
+        except CallFailed as failure:
+            result, outcome = _failure(tool, failure), failure.reason
+        except Exception:
+            log.exception("tool call crashed", request_id=request_id)
+            message = f"The gateway failed. Its log has the details under {request_id}."
+            result, outcome = _failure(tool, CallFailed("internal", message)), "internal"
+        finally:
+            _record(tool, outcome, request_id, time.perf_counter() - started)
+        return result
+
+    server: Server[Any] = Server(
+        "confluence-mcp",
+        version=VERSION,
+        instructions=INSTRUCTIONS,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+        # No parameter is mirrored in a header. Left unset, the SDK lists the tools on every call.
+        get_tool_input_schema=lambda name: None,
+    )
+    # The SDK's tracing costs time on every call, and nothing here exports it.
+    server.middleware.clear()
+    return server
+
+
+def _result(data: Json, *, is_error: bool = False) -> types.CallToolResult:
+    text = types.TextContent(text=msgspec.json.encode(data).decode())
+    return types.CallToolResult(content=[text], structured_content=data, is_error=is_error)
+
+
+def _failure(tool: Tool, failure: CallFailed) -> types.CallToolResult:
+    if tool is CONFLUENCE_HEALTH:
+        report = {"ok": False, "git_commit": GIT_COMMIT, "error": str(failure)}
+        return _result(report, is_error=True)
+    return types.CallToolResult(content=[types.TextContent(text=str(failure))], is_error=True)
+
+
+def _record(tool: Tool, outcome: str, request_id: str, seconds: float) -> None:
+    _CALLS.labels(tool.name, outcome).inc()
+    _SECONDS.labels(tool.name).observe(seconds)
+    log.info(
+        "tool call",
+        tool=tool.name,
+        outcome=outcome,
+        ms=round(seconds * 1000, 1),
+        request_id=request_id,
+    )

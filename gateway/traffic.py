@@ -1,0 +1,64 @@
+"""The calls and streams in progress: how many there may be, and how they end at shutdown."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import anyio
+from prometheus_client import Gauge
+
+from confluence_search.runtime.wire import DRAIN_SECONDS
+from gateway.errors import CallFailed
+from gateway.settings import GatewaySettings
+
+_CALLS = Gauge("gateway_calls_in_flight", "Tool calls that await their answer.")
+_STREAMS = Gauge("gateway_open_streams", "Open event streams.")
+
+
+class Traffic:
+    def __init__(self, settings: GatewaySettings) -> None:
+        self.draining = False
+        self._settings = settings
+        self._calls: set[asyncio.Task[Any]] = set()
+        self._streams: set[anyio.CancelScope] = set()
+        _CALLS.set_function(lambda: len(self._calls))
+        _STREAMS.set_function(lambda: len(self._streams))
+
+    def admit_call(self) -> None:
+        """Counts the current task, which ends only once its transport has taken the answer."""
+        self._refuse_past(len(self._calls), self._settings.mcp_max_calls, "MCP_MAX_CALLS")
+        task = asyncio.current_task()
+        assert task
+        self._calls.add(task)
+        task.add_done_callback(self._calls.discard)
+
+    @contextmanager
+    def open_stream(self) -> Iterator[anyio.CancelScope]:
+        """Counts a stream. It waits inside the yielded scope, which `drain` cancels."""
+        self._refuse_past(len(self._streams), self._settings.mcp_max_streams, "MCP_MAX_STREAMS")
+        until_drained = anyio.CancelScope()
+        self._streams.add(until_drained)
+        try:
+            yield until_drained
+        finally:
+            self._streams.remove(until_drained)
+
+    async def drain(self) -> None:
+        """Admits nothing new, waits for the calls in flight, then ends the streams."""
+        self.draining = True
+        if self._calls:
+            await asyncio.wait(self._calls, timeout=DRAIN_SECONDS)
+        for stream in self._streams:
+            stream.cancel()
+
+    def refuse_if_draining(self) -> None:
+        if self.draining:
+            raise CallFailed("draining", "The gateway is shutting down. Retry shortly.")
+
+    def _refuse_past(self, count: int, limit: int, setting: str) -> None:
+        self.refuse_if_draining()
+        if count >= limit:
+            raise CallFailed(
+                "overloaded", f"The gateway is at its limit of {limit} ({setting}). Retry shortly."
+            )

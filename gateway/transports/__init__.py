@@ -1,0 +1,1 @@
+"""The ways MCP messages arrive: streamable HTTP, SSE and stdio."""

@@ -1,0 +1,1 @@
+"""The HTTP listener: its routes, who may use them, and the probes."""

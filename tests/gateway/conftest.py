@@ -1,0 +1,16 @@
+import pytest
+
+from tests.gateway.running import running_gateway
+from tests.gateway.scripted_service import scripted_service
+
+
+@pytest.fixture
+async def service():
+    async with scripted_service() as service:
+        yield service
+
+
+@pytest.fixture
+async def gateway(service):
+    async with running_gateway(service.address) as gateway:
+        yield gateway
