@@ -6,12 +6,14 @@ from contextlib import contextmanager
 from typing import Any
 
 import anyio
+import structlog
 from prometheus_client import Gauge
 
 from confluence_search.runtime.wire import DRAIN_SECONDS
 from gateway.errors import CallFailed
 from gateway.settings import GatewaySettings
 
+log = structlog.get_logger()
 _CALLS = Gauge("gateway_calls_in_flight", "Tool calls that await their answer.")
 _STREAMS = Gauge("gateway_open_streams", "Open event streams.")
 
@@ -47,6 +49,7 @@ class Traffic:
     async def drain(self) -> None:
         """Admits nothing new, waits for the calls in flight, then ends the streams."""
         self.draining = True
+        log.info("gateway draining", calls=len(self._calls))
         if self._calls:
             await asyncio.wait(self._calls, timeout=DRAIN_SECONDS)
         for stream in self._streams:

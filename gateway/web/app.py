@@ -43,7 +43,6 @@ async def serve_http(settings: GatewaySettings, bound: socket.socket, stop: asyn
                 "gateway listening", mcp=f"{url}/mcp", sse=f"{url}/sse", health=f"{url}/health"
             )
             await stop.wait()
-            log.info("gateway draining")
             await traffic.drain()
         finally:
             await runner.cleanup()

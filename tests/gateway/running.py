@@ -28,7 +28,7 @@ class Gateway:
     async def client(self, transport="mcp", headers=None):
         async with httpx2.AsyncClient(headers=headers, trust_env=False, verify=False) as http:
             if transport == "sse":
-                connection = sse_client(f"{self.url}/sse", headers=headers)
+                connection = sse_client(f"{self.url}/sse", headers, max_sse_event_size=None)
             else:
                 connection = streamable_http_client(f"{self.url}/mcp", http_client=http)
             async with Client(

@@ -60,6 +60,7 @@ async def test_a_current_client_gets_the_latest_revision(gateway):
 
 async def test_a_client_carries_on_after_a_restart(service):
     async with running_gateway(service.address) as first, first.client("mcp-handshake") as client:
+        await client.call_tool("list_spaces")
         first.stop.set()
         await first.serving
         async with running_gateway(service.address, mcp_port=URL(first.url).port):
