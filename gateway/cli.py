@@ -5,6 +5,7 @@ two processes load at the same time.
 """
 
 import asyncio
+import gc
 import json
 import subprocess
 from collections.abc import Iterator
@@ -45,6 +46,8 @@ def main(context: click.Context, demo: bool) -> None:
     With no command, runs the gateway and the search service. Settings come from the environment
     and from .env in the working directory.
     """
+    # Imports make little garbage and run faster this way. A server turns collection back on.
+    gc.disable()
     if context.invoked_subcommand == "gateway" and demo:
         raise click.UsageError("The gateway alone has no demo wiki. Run: confluence-mcp --demo")
     if context.invoked_subcommand:

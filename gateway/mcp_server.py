@@ -21,6 +21,9 @@ from gateway.traffic import Traffic
 # `request` is None on stdio. Over HTTP it holds the caller's credentials, or None, under
 # CALLER_CREDENTIALS_KEY.
 Context = ServerRequestContext[Any, Mapping[str, Any]]
+# A transport that puts a list under this key of `request` finds the result's JSON in it, and
+# passes the SDK's answer through `fill_in_result`.
+DEFERRED_RESULT_KEY = "deferred_result"
 
 log = structlog.get_logger()
 _CALLS = Counter("gateway_tool_calls", "Tool calls, by how they ended.", ["tool", "outcome"])
@@ -49,6 +52,7 @@ def build_server(client: SearchClient, traffic: Traffic) -> Server[Any]:
                 types.INVALID_PARAMS,
                 f"Unknown tool {params.name[:100]!r}. The tools are: {', '.join(TOOLS)}.",
             )
+        http = context.request or {}
         request_id, started, outcome = secrets.token_hex(8), time.perf_counter(), "cancelled"
         try:
             traffic.admit_call()
@@ -56,9 +60,9 @@ def build_server(client: SearchClient, traffic: Traffic) -> Server[Any]:
                 tool.rpc,
                 tool.request(params.arguments or {}),
                 request_id=request_id,
-                credentials=context.request[CALLER_CREDENTIALS_KEY] if context.request else None,
+                credentials=http.get(CALLER_CREDENTIALS_KEY),
             )
-            result, outcome = _result(to_json(reply)), "ok"
+            result, outcome = _success(to_json(reply), http.get(DEFERRED_RESULT_KEY)), "ok"
         except CallFailed as failure:
             result, outcome = _failure(tool, failure), failure.reason
         except Exception:
@@ -81,6 +85,24 @@ def build_server(client: SearchClient, traffic: Traffic) -> Server[Any]:
     # The SDK's tracing costs time on every call, and nothing here exports it.
     server.middleware.clear()
     return server
+
+
+def fill_in_result(answer: bytes, result_json: bytes) -> bytes:
+    """Adds a deferred result. The SDK's encoder would hold up other callers three times as long."""
+    message = msgspec.json.decode(answer)
+    # Compact JSON has no control characters, so these two are all that need escaping.
+    text = b'"%b"' % result_json.replace(b"\\", b"\\\\").replace(b'"', b'\\"')
+    if "result" in message:
+        message["result"]["content"] = [{"type": "text", "text": msgspec.Raw(text)}]
+        message["result"]["structuredContent"] = msgspec.Raw(result_json)
+    return msgspec.json.encode(message)
+
+
+def _success(data: Json, deferred: list[bytes] | None) -> types.CallToolResult:
+    if deferred is None:
+        return _result(data)
+    deferred.append(msgspec.json.encode(data))
+    return types.CallToolResult(content=[])
 
 
 def _result(data: Json, *, is_error: bool = False) -> types.CallToolResult:

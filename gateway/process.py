@@ -57,6 +57,7 @@ def run(serve: Callable[[asyncio.Event], Awaitable[None]], child: LocalService |
 
     # Otherwise each full collection walks everything that the imports made, and stalls callers.
     gc.freeze()
+    gc.enable()
     asyncio.run(main())
     if child and child.has_exited():
         raise child.exit_error()

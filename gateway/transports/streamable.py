@@ -14,6 +14,7 @@ from mcp.server.streamable_http import MCP_SESSION_ID_HEADER
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from confluence_search.runtime.wire import CALLER_CREDENTIALS_KEY
+from gateway.mcp_server import DEFERRED_RESULT_KEY, fill_in_result
 from gateway.traffic import Traffic
 from gateway.transports.http import caller_credentials, event_stream, read_body
 
@@ -24,7 +25,8 @@ _INITIALIZE_DEFAULTS = {
 }
 
 
-class _Envelope(msgspec.Struct):
+class _Envelope(msgspec.Struct, omit_defaults=True):
+    jsonrpc: str = ""
     method: str = ""
     id: int | str | None = None
     params: dict[str, Any] | None = None
@@ -60,7 +62,7 @@ class StreamableTransport:
         body = await read_body(request)
         message = _peek(body)
         if message.method == "initialize":
-            return await self._initialize(request, body)
+            return await self._initialize(request, message)
         scope = anyio.CancelScope()
         session_id = request.headers.get(MCP_SESSION_ID_HEADER)
         if message.method == "tools/call":
@@ -77,10 +79,9 @@ class StreamableTransport:
         error = {"code": -32800, "message": "Request cancelled"}
         return web.json_response({"jsonrpc": "2.0", "id": message.id, "error": error})
 
-    async def _initialize(self, request: web.Request, body: bytes) -> web.Response:
+    async def _initialize(self, request: web.Request, message: _Envelope) -> web.Response:
         """A check by hand sends empty params, which the SDK would reject."""
-        message = msgspec.json.decode(body)
-        message["params"] = _INITIALIZE_DEFAULTS | (message.get("params") or {})
+        message.params = _INITIALIZE_DEFAULTS | (message.params or {})
         response = await self._ask_sdk(request, msgspec.json.encode(message))
         response.headers[MCP_SESSION_ID_HEADER] = secrets.token_hex(16)
         return response
@@ -90,11 +91,13 @@ class StreamableTransport:
         headers = [(name.lower(), value) for name, value in request.raw_headers]
         if "Accept" not in request.headers:
             headers.append((b"accept", b"*/*"))
+        deferred: list[bytes] = []
         scope = {
             "type": "http",
             "method": "POST",
             "headers": headers,
             CALLER_CREDENTIALS_KEY: caller_credentials(request),
+            DEFERRED_RESULT_KEY: deferred,
         }
         unread = [{"type": "http.request", "body": body}]
         sent: dict[str, Any] = {}
@@ -109,6 +112,9 @@ class StreamableTransport:
             sent.update(message)
 
         await self._manager.handle_request(scope, receive, send)
+        if deferred:
+            answer = fill_in_result(sent["body"], deferred.pop())
+            return web.Response(body=answer, content_type="application/json")
         return web.Response(
             status=sent["status"],
             headers={name.decode(): value.decode() for name, value in sent["headers"]},
