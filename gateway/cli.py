@@ -30,7 +30,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except SettingsError as error:
-            click.echo(error, err=True)
+            click.echo(f"Error: {error}", err=True)
             ctx.exit(2)
         except CallFailed as failure:
             raise click.ClickException(str(failure)) from None

@@ -10,7 +10,7 @@ import anyio.lowlevel
 import grpc
 import tenacity
 from google.protobuf.message import Message
-from google.rpc import error_details_pb2, status_pb2  # type: ignore[import-untyped]
+from google.rpc import error_details_pb2, status_pb2
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from confluence_search.runtime import wire
