@@ -13,6 +13,8 @@ REFUSAL_PAUSE = 15 * 60
 SECOND_PASSWORD_REFUSAL_PAUSE = 24 * 60 * 60
 # For this long after a 429, searches send fewer variants.
 THROTTLE_MEMORY = 60
+# After siteSearch is refused, `text` stands in for this long.
+SITE_SEARCH_PAUSE = 10 * 60
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class Account:
     # When Confluence last showed that it knows these credentials.
     confirmed_at: float = -math.inf
     _throttled_at: float = -math.inf
+    _site_search_refused_at: float = -math.inf
     _held_until: float = -math.inf
     _refused_until: float = -math.inf
     _refusal: str = ""
@@ -42,6 +45,13 @@ class Account:
     @property
     def is_throttled(self) -> bool:
         return time.monotonic() - self._throttled_at < THROTTLE_MEMORY
+
+    @property
+    def has_site_search(self) -> bool:
+        return time.monotonic() - self._site_search_refused_at > SITE_SEARCH_PAUSE
+
+    def lacks_site_search(self) -> None:
+        self._site_search_refused_at = time.monotonic()
 
     def check_usable(self) -> None:
         now = time.monotonic()

@@ -11,7 +11,9 @@ ALL_TYPES = ("page", "blogpost", "comment", "attachment", "space")
 
 # Inside a `~` value Lucene reads most punctuation as syntax, and no escape is known to survive
 # both parsers. The index drops it anyway, apart from dots and apostrophes within a word.
-_SEARCHABLE = re.compile(r"\w+(?:[.'’]\w+)*")
+_SEARCHABLE = re.compile(r"\w{1,100}(?:[.'’]\w{1,100}){0,8}")
+# Percent-encoding can triple these, and Tomcat takes 8 KB for a request's line and headers.
+_MAX_VALUE_BYTES, _MAX_CLAUSES_BYTES = 1500, 1700
 _PERIOD = re.compile(r"-?([0-9]{1,4}) ?([hdwy])")
 _RAW_TOKEN = re.compile(
     r"""(?P<text>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')|(?P<stray>["'\\])|(?P<bracket>[()])"""
@@ -27,16 +29,19 @@ class Words:
 
     words: tuple[str, ...] = ()
     phrases: tuple[str, ...] = ()
-    # Words to match in spite of a typo, and beginnings of words.
+    # To match in spite of a typo.
     fuzzy: tuple[str, ...] = ()
-    prefixes: tuple[str, ...] = ()
+    # One of them is enough, even on a site that would want them all.
+    any_of: bool = False
 
-    def to_lucene(self) -> str:
+    def parts(self) -> list[str]:
         # Lower case also disarms AND, OR and NOT.
         parts = [f'"{" ".join(words)}"' for words in map(_searchable, self.phrases) if words]
-        for words, suffix in [(self.words, ""), (self.fuzzy, "~"), (self.prefixes, "*")]:
-            parts += [word + suffix for word in _searchable(" ".join(words))]
-        return " ".join(parts)
+        parts += [f"{word}~" for word in _searchable(" ".join(self.fuzzy))]
+        return parts + _searchable(" ".join(self.words))
+
+    def to_lucene(self) -> str:
+        return _join_what_fits(" OR " if self.any_of else " ", self.parts(), _MAX_VALUE_BYTES)
 
 
 @dataclass(frozen=True)
@@ -68,9 +73,13 @@ def site_search(words: Words, filters: Filters) -> str:
 
 def text_search(alternatives: Iterable[Words], filters: Filters) -> str:
     """All the words of at least one alternative."""
-    values = dict.fromkeys(filter(None, (words.to_lucene() for words in alternatives)))
-    clauses = " OR ".join(f"text ~ {quote(value)}" for value in values)
-    return f"({clauses}) AND {filters.to_cql()}"
+    values = [
+        value
+        for words in alternatives
+        for value in (words.parts() if words.any_of else [words.to_lucene()])
+    ]
+    clauses = [f"text ~ {quote(value)}" for value in dict.fromkeys(values) if value]
+    return f"({_join_what_fits(' OR ', clauses, _MAX_CLAUSES_BYTES)}) AND {filters.to_cql()}"
 
 
 def with_ids(ids: Iterable[str]) -> str:
@@ -111,13 +120,23 @@ def _searchable(text: str) -> list[str]:
     return _SEARCHABLE.findall(text.lower())
 
 
+def _join_what_fits(joint: str, parts: Iterable[str], room: int) -> str:
+    kept = []
+    for part in parts:
+        size = len(f"{joint}{part}".encode())
+        if size <= room:
+            kept.append(part)
+            room -= size
+    return joint.join(kept)
+
+
 def _one_of(field: str, values: Iterable[str]) -> str:
     return f"{field} IN ({', '.join(map(quote, values))})"
 
 
-def _number(content_id: str) -> int:
+def _number(content_id: str) -> str:
     # Cloud prefixes an attachment's id; CQL takes only the number.
-    return int(content_id.removeprefix("att"))
+    return str(int(content_id.removeprefix("att")))
 
 
 def _moment(since: str) -> str:

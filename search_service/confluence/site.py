@@ -71,6 +71,14 @@ class Site(ABC):
         admitted = [row for row in rows if self.allowlist.admits(row.space.key)]
         return Batch(admitted, self._next(listing, position))
 
+    async def first_rows(self, query: str, limit: int, at_least: int) -> list[Content]:
+        """One request, unless Confluence has more but sends fewer than `at_least` rows."""
+        batch = await self.search(query, limit)
+        while batch.next and len(batch.items) < at_least:
+            more = await self.search(query, limit - len(batch.items), position=batch.next)
+            batch = Batch(batch.items + more.items, more.next)
+        return batch.items
+
     async def by_ids(self, ids: Sequence[str], fields: Sequence[str]) -> dict[str, Content]:
         """Through the search index, so content saved in the last minute may be missing."""
 

@@ -30,6 +30,8 @@ FIRST_BACKOFF = 0.1
 # `Retry-After: 0` is no licence to spin, and nobody wants a call that sleeps for long.
 MIN_THROTTLE_WAIT, MAX_RETRY_WAIT = 0.5, 10
 MAX_HOLD = 15 * 60
+_TIME_TO_ANSWER = 0.25
+_A_DAY = 24 * 60 * 60
 
 
 class Transport:
@@ -53,6 +55,11 @@ class Requester:
     sent: int = field(default=0, init=False)
     # Whether some reply did not name the user, and so may be an anonymous one.
     saw_unnamed_reply: bool = field(default=False, init=False)
+
+    @property
+    def time_left(self) -> float:
+        """Until the deadline, less a moment in which to answer with what there is."""
+        return min(self.deadline - time.monotonic(), _A_DAY) - _TIME_TO_ANSWER
 
     async def get_json(self, url: str, params: Params, shape: type[T]) -> T:
         return decode(await self.get(url, params), shape)
@@ -96,7 +103,7 @@ class Requester:
             state.attempt_number >= MAX_ATTEMPTS
             or self.sent >= self.allowance
             or _asked_wait(state) > MAX_RETRY_WAIT
-            or time.monotonic() + state.upcoming_sleep >= self.deadline
+            or state.upcoming_sleep >= self.time_left
         )
 
     async def _attempt(self, url: URL, max_bytes: int, signed: bool, is_file: bool) -> Reply:

@@ -11,6 +11,7 @@ from search_service.confluence.model import Content, Ref, Space
 
 T = TypeVar("T")
 
+_LONGEST_PATH = 100
 _ESCAPED_EMOJI = re.compile(r"\\u(D[89AB][0-9A-F]{2})\\u(D[C-F][0-9A-F]{2})", re.IGNORECASE)
 _ID_IN_URL = re.compile(r"(?:pageId=|/pages/|/blog/(?:\d{4}/\d\d/\d\d/)?)(\d+)")
 
@@ -19,10 +20,17 @@ class Json(Struct, rename="camel", gc=False):
     """Unknown fields are skipped unparsed, which is most of a search reply."""
 
 
-class Links(Json, frozen=True):
+class Links(Struct, frozen=True):
     webui: str = ""
     download: str = ""
     next: str | None = None
+
+    def path_of(self, kind: str, content_id: str | int) -> str:
+        # A percent-encoded Russian title would cost a model more than the excerpt beside it.
+        too_long = kind in ("page", "blogpost") and len(self.webui) > _LONGEST_PATH
+        if self.webui and not too_long:
+            return self.webui
+        return f"/pages/viewpage.action?pageId={content_id}"
 
 
 class Listing(Json, Generic[T]):
@@ -119,8 +127,8 @@ class ContentJson(Json):
     links: Links = field(name="_links", default=Links())
 
     def to_content(self, site_url: str) -> Content:
-        path = self.links.webui or f"/pages/viewpage.action?pageId={self.id}"
-        content = Content(str(self.id), self.type, self.title, site_url + path)
+        url = site_url + self.links.path_of(self.type, self.id)
+        content = Content(str(self.id), self.type, self.title, url)
         if self.space:
             content.space = Space(self.space.key, self.space.name, id=str(self.space.id))
         if self.version:

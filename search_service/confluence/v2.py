@@ -45,7 +45,7 @@ class Item(v1.Json):
             self.id,
             kind,
             self.title,
-            site_url + (self.links.webui or f"/pages/viewpage.action?pageId={self.id}"),
+            site_url + self.links.path_of(kind, self.id),
             version=self.version.number if self.version else 0,
             modified=self.version.created_at if self.version else None,
             labels=[label.name for label in self.labels.results] if self.labels else [],

@@ -1,0 +1,1 @@
+"""What is being asked, and how else could it be put?"""

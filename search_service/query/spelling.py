@@ -1,0 +1,91 @@
+"""What was meant by a word that no dictionary knows: a typo, the wrong layout or alphabet."""
+
+import re
+from functools import lru_cache
+from string import ascii_lowercase
+
+from search_service.query import lexicon
+from search_service.query.words import is_russian
+
+_RUSSIAN_LETTERS = "абвгдежзийклмнопрстуфхцчшщъыьэюя"
+_LATIN_KEYS = "qwertyuiop[]asdfghjkl;'zxcvbnm,.`{}:\"<>~"
+_RUSSIAN_KEYS = "йцукенгшщзхъфывапролджэячсмитьбюёхъжэбюё"
+_OTHER_LAYOUT = str.maketrans(_RUSSIAN_KEYS + _LATIN_KEYS, _LATIN_KEYS + _RUSSIAN_KEYS)
+_LATIN_TWINS, _RUSSIAN_TWINS = "abcehkmoptxy", "авсенкмортху"
+_TWINS_TO_LATIN = str.maketrans(_RUSSIAN_TWINS, _LATIN_TWINS)
+_TWINS_TO_RUSSIAN = str.maketrans(_LATIN_TWINS, _RUSSIAN_TWINS)
+_TRANSLITERATION = str.maketrans(
+    dict(zip("абвгдеёзийклмнопрстуфхцыэ", "abvgdeeziiklmnoprstufhcye", strict=True))
+    | {"ж": "j", "ч": "ch", "ш": "sh", "щ": "sch", "ю": "u", "я": "ya", "ъ": "", "ь": ""}
+)
+# Shorter words are too often an abbreviation, and one edit away from something else.
+_SHORTEST, _LONGEST = 4, 24
+
+
+def fix_layout(text: str) -> tuple[str, list[str]]:
+    """The text with words typed in the wrong layout retyped, and those words as they were."""
+    chunks = text.split()
+    retyped = [retype(chunk) for chunk in chunks]
+    sure = [
+        bool(other) and len(chunk) >= _SHORTEST and not _reads_as_typed(chunk)
+        for chunk, other in zip(chunks, retyped, strict=True)
+    ]
+    # Where most long words were mistyped, the short ones in the same alphabet were too.
+    mostly = 2 * sum(sure) > sum(len(chunk) >= _SHORTEST for chunk in chunks)
+    alphabets = {chunk.isascii() for chunk, wrong in zip(chunks, sure, strict=True) if wrong}
+    originals = []
+    for index, (chunk, other) in enumerate(zip(chunks, retyped, strict=True)):
+        if sure[index] or (
+            mostly and other and len(chunk) < _SHORTEST and chunk.isascii() in alphabets
+        ):
+            chunks[index] = other
+            originals += [chunk.lower()] if sure[index] and chunk.isalpha() else []
+    return " ".join(chunks), originals
+
+
+def retype(chunk: str) -> str:
+    """The word that the same keys give in the other layout, or "" if they give none."""
+    # "?" and "&" end a sentence in one layout or the other; "," and "." may be letters.
+    keys = chunk.lower().rstrip("?!&/")
+    for attempt in (keys, keys.strip(',."')):
+        other = attempt.translate(_OTHER_LAYOUT)
+        if other.isalpha() and other.isascii() != attempt.isascii() and lexicon.is_listed(other):
+            return other
+    return ""
+
+
+def _reads_as_typed(chunk: str) -> bool:
+    parts = re.findall(r"\w+", chunk.lower())
+    return all(map(lexicon.is_known, parts)) and (len(parts) == 1 or max(map(len, parts)) > 2)
+
+
+def look_alikes(word: str) -> set[str]:
+    """Codes such as "1С" are written with either alphabet's letters."""
+    if word.isalpha() and (word.isascii() or not re.search("[a-z]", word)):
+        return set()
+    latin, russian = word.translate(_TWINS_TO_LATIN), word.translate(_TWINS_TO_RUSSIAN)
+    whole = {latin} if latin.isascii() else set()
+    return (whole if re.search("[a-z]", russian) else whole | {russian}) - {word}
+
+
+def may_be_misspelt(word: str) -> bool:
+    return _SHORTEST <= len(word) <= _LONGEST and word.isalpha() and not lexicon.is_known(word)
+
+
+@lru_cache(maxsize=10_000)
+def correction(word: str) -> str:
+    """The commonest dictionary word one slip away, or ""."""
+    letters = _RUSSIAN_LETTERS if is_russian(word) else ascii_lowercase
+    edits = set()
+    for at in range(len(word) + 1):
+        head, tail = word[:at], word[at:]
+        edits |= {head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]}
+        edits |= {head + letter + rest for letter in letters for rest in (tail, tail[1:])}
+    return max(sorted(filter(lexicon.is_listed, edits)), key=lexicon.frequency, default="")
+
+
+def transliteration(word: str) -> str:
+    """Product names get written by ear: "кубернетес". "" for a word that is not Russian."""
+    if not is_russian(word):
+        return ""
+    return word.replace("кс", "x").replace("дж", "j").translate(_TRANSLITERATION)
