@@ -1,0 +1,1 @@
+"""Which candidates come first, and which passage of each answers?"""

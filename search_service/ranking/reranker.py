@@ -1,0 +1,83 @@
+"""An optional cross-encoder's second opinion on the best candidates."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Protocol
+
+import msgspec
+import numpy as np
+
+from search_service.model_api import ModelApi, ModelFailed
+from search_service.ranking.document import Document
+from search_service.ranking.passage import passage_at
+from search_service.ranking.scoring import Scored
+
+RERANKED = 20
+PASSAGE_CHARS = 400
+WEIGHT = 0.8
+
+
+class Reranker(Protocol):
+    async def score(self, query: str, passages: Sequence[str]) -> list[float]:
+        """Higher is better. Raises ModelFailed."""
+
+
+class _Result(msgspec.Struct):
+    index: int
+    relevance_score: float
+
+
+class _Results(msgspec.Struct):
+    results: list[_Result]
+
+
+class RemoteReranker:
+    """The /rerank API that vLLM, llama.cpp and Jina share."""
+
+    def __init__(self, api: ModelApi, model: str) -> None:
+        self._api = api
+        self._model = {"model": model} if model else {}
+
+    async def score(self, query: str, passages: Sequence[str]) -> list[float]:
+        request = {**self._model, "query": query, "documents": passages, "top_n": len(passages)}
+        results = (await self._api.post(request, _Results)).results
+        scores = {result.index: result.relevance_score for result in results}
+        if sorted(scores) != list(range(len(passages))):
+            raise ModelFailed("its reply did not score every passage")
+        return [scores[index] for index in range(len(passages))]
+
+
+async def rerank(
+    reranker: Reranker,
+    query: str,
+    ranked: Sequence[Scored],
+    documents: Sequence[Document],
+    time_left: float,
+) -> list[Scored]:
+    """Adds the signal "reranker" to the first few and sorts again. Raises ModelFailed."""
+    best = ranked[:RERANKED]
+    try:
+        async with asyncio.timeout(time_left):
+            raw = await reranker.score(query, [_shown(documents[s.index], s) for s in best])
+    except TimeoutError:
+        raise ModelFailed("it did not answer in time") from None
+    rescored = [
+        replace(scored, signals=scored.signals | {"reranker": WEIGHT * value})
+        for scored, value in zip(best, _from_zero_to_one(raw), strict=True)
+    ]
+    return sorted(rescored, key=lambda scored: -scored.score) + list(ranked[RERANKED:])
+
+
+def _shown(document: Document, scored: Scored) -> str:
+    passage = passage_at(document, scored.passage_at, PASSAGE_CHARS)
+    return "\n".join(filter(None, [document.heading(0), passage.section, passage.text]))
+
+
+def _from_zero_to_one(raw: Sequence[float]) -> list[float]:
+    scores = np.array(raw)
+    if scores.min() >= 0 and scores.max() <= 1:
+        # Some servers send probabilities, which crowd at both ends; others send the logits.
+        scores = scores.clip(1e-6, 1 - 1e-6)
+        scores = np.log(scores / (1 - scores))
+    return list(map(float, (scores - scores.min()) / (np.ptp(scores) or 1)))

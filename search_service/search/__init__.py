@@ -1,0 +1,1 @@
+"""A search from end to end: plan the requests, gather candidates, read them, rank them."""

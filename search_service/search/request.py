@@ -1,0 +1,37 @@
+"""What a search is asked, and what it answers."""
+
+from dataclasses import dataclass, field
+
+from search_service.confluence.cql import Filters
+from search_service.confluence.model import Content
+
+
+@dataclass(frozen=True)
+class SearchRequest:
+    query: str
+    filters: Filters = field(default_factory=Filters)
+    limit: int = 10
+    multi_pass: bool = True
+    # The most variants to send one by one, or 0 to pack them.
+    score_merge_variants: int = 0
+    llm_rewrite: bool = False
+
+
+@dataclass
+class Hit:
+    content: Content
+    signals: dict[str, float]
+    excerpt: str
+    section: str = ""
+
+    @property
+    def score(self) -> float:
+        return sum(self.signals.values())
+
+
+@dataclass
+class SearchResult:
+    hits: list[Hit] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    hint: str = ""
+    searches: list[str] = field(default_factory=list)
