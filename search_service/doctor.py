@@ -1,0 +1,130 @@
+"""`confluence-mcp doctor`: tries each thing that the service relies on, and says what to fix."""
+
+import math
+import re
+from collections.abc import Awaitable, Callable
+
+import click
+
+from search_service import errors
+from search_service.confluence import cql
+from search_service.model_api import ModelFailed
+from search_service.rpc.servicer import SearchServicer
+from search_service.settings import Settings
+
+
+class Skipped(Exception):
+    pass
+
+
+async def diagnose(service: SearchServicer, settings: Settings) -> bool:
+    """Prints a line for each check. Whether all passed."""
+    doctor = _Doctor(service, settings)
+    passed = [await _report("Connection", doctor.connection)]
+    for name, check in [("Login", doctor.login), ("Search", doctor.search), ("Read", doctor.read)]:
+        passed.append(await _report(name, check if all(passed) else _blocked))
+    passed += [await _report("LLM", doctor.llm), await _report("Reranker", doctor.reranker)]
+    return all(passed)
+
+
+async def _report(name: str, check: Callable[[], Awaitable[str]]) -> bool:
+    try:
+        verdict, colour, detail = "ok", "green", await check()
+    except Skipped as reason:
+        verdict, colour, detail = "skip", "yellow", str(reason)
+    except errors.ServiceError as failure:
+        verdict, colour, detail = "FAIL", "red", str(failure)
+    click.echo(f"{click.style(f'{verdict:<4}', colour)}  {name:<10}  {detail}")
+    return verdict != "FAIL"
+
+
+async def _blocked() -> str:
+    raise Skipped("Fix the failure above first.")
+
+
+class _Doctor:
+    def __init__(self, service: SearchServicer, settings: Settings) -> None:
+        self._confluence, self._searcher = service.confluence, service.searcher
+        self._settings = settings
+        self._login: str | errors.ServiceError = ""
+        self._page_id = ""
+
+    async def connection(self) -> str:
+        """Signs in too, and only once: a second wrong password could lock the account."""
+        try:
+            if login := await self._confluence.check(None, math.inf):
+                kind = "Cloud" if login.address.is_cloud else "Data Center"
+                self._login = (
+                    f"Signed in to {kind} at {login.address.site_url} as {login.username}."
+                )
+        except (errors.CredentialsRefused, errors.Forbidden) as refusal:
+            self._login = refusal
+        url = self._settings.confluence_base_url
+        tls = "its TLS certificate is trusted" if url.startswith("https") else "it does not use TLS"
+        return f"{url} answers, and {tls}."
+
+    async def login(self) -> str:
+        if isinstance(self._login, errors.ServiceError):
+            raise self._login
+        self._need_credentials()
+        return self._login
+
+    async def search(self) -> str:
+        self._need_credentials()
+        async with self._confluence.visit(None, math.inf) as site:
+            for key in site.allowlist.keys:
+                await site.home_page_id(key)
+            filters = cql.Filters(spaces=site.allowlist.keys)
+            pages = await site.first_rows(filters.to_cql(), 1, at_least=1)
+            if not pages:
+                raise errors.NotFound(
+                    "Search finds no page at all. Give the account access to a space, or ask an"
+                    " admin whether the search index is built."
+                )
+            self._page_id = pages[0].id
+            words = cql.Words(tuple(re.findall(r"\w+", pages[0].title)) or ("home",))
+            try:
+                await site.search(cql.site_search(words, filters), 1)
+            except errors.InvalidCql:
+                await site.search(cql.text_search([words], filters), 1)
+                return "Search works. The site lacks siteSearch, so `text` stands in for it."
+        return "Search works."
+
+    async def read(self) -> str:
+        self._need_credentials()
+        async with self._confluence.visit(None, math.inf) as site:
+            # On Cloud each of these needs a scope of its own.
+            page = await site.content(self._page_id)
+            await site.children(page.id, 1)
+            await site.attachments(page)
+            await site.comments(page)
+            await site.spaces(1)
+        return "Pages, children, attachments, comments and spaces can be listed and read."
+
+    async def llm(self) -> str:
+        if not self._searcher.rewriter:
+            raise Skipped("LLM_REWRITE_ENDPOINT is not set.")
+        try:
+            rewrites = await self._searcher.rewriter.rewrite("how to request a vacation")
+        except ModelFailed as failure:
+            raise errors.ServiceError(
+                f"No rewrites: {failure}. Check LLM_REWRITE_ENDPOINT, LLM_REWRITE_MODEL,"
+                " LLM_REWRITE_API_KEY and LLM_REWRITE_TIMEOUT."
+            ) from None
+        return f'It gave {len(rewrites)} rewrites, such as "{rewrites[0]}".'
+
+    async def reranker(self) -> str:
+        if not self._searcher.reranker:
+            raise Skipped("Neither RERANK_MODEL nor RERANK_ENDPOINT is set.")
+        try:
+            await self._searcher.reranker.score("vacation", ["Taking leave", "Printer set-up"])
+        except ModelFailed as failure:
+            raise errors.ServiceError(
+                f"No scores: {failure}. Check RERANK_ENDPOINT, RERANK_MODEL, RERANK_API_KEY and"
+                " RERANK_TIMEOUT."
+            ) from None
+        return "It scores passages."
+
+    def _need_credentials(self) -> None:
+        if not self._login:
+            raise Skipped("No credentials are stored (REQUIRE_CALLER_CREDENTIALS).")

@@ -1,0 +1,198 @@
+"""read_content: fetches a page, comment or attachment and returns one portion of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from cachetools import LRUCache
+
+from search_service import errors
+from search_service.concurrency import Tasks
+from search_service.confluence import links
+from search_service.confluence.model import Comment, Content
+from search_service.confluence.site import Site
+from search_service.query.glossary import Glossary
+from search_service.query.parse import Query, parse
+from search_service.ranking.scoring import score_sections
+from search_service.reading import attachments
+from search_service.reading.budget import Portion, select
+from search_service.reading.comments import all_comments, comments_markdown
+from search_service.reading.cutting import json_cost
+from search_service.reading.includes import permitted_view
+from search_service.reading.markdown import to_markdown
+from search_service.workers import Workers
+
+_PAGE_TYPES = ("page", "blogpost")
+# Starts the cursor of a text that has the comments appended.
+_WITH_COMMENTS = "c."
+# A file is read a portion at a time, and need not be downloaded for each.
+_FILE_CACHE_CHARS = 16_000_000
+# What field names cost as JSON, in the reply and in each listed attachment or outline entry.
+_FRAME_CHARS, _ATTACHMENT_FRAME_CHARS = 330, 55
+_ATTACHMENTS_SHARE = 0.2
+_LEAST_BUDGET = 600
+
+
+@dataclass(frozen=True)
+class ReadRequest:
+    reference: str
+    section: str
+    query: str
+    cursor: str
+    max_chars: int
+    include_comments: bool
+
+
+@dataclass
+class Reading:
+    content: Content
+    portion: Portion
+    attachments: list[Content]
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class _Job:
+    """What a worker needs to turn a text into a portion."""
+
+    request: ReadRequest
+    query: Query | None
+    content_id: str
+    budget: int
+
+    def from_html(self, view: str, threads: Sequence[Comment] | None, site_url: str) -> Portion:
+        markdown = to_markdown(view, site_url)
+        if threads is not None:
+            markdown = f"{markdown}\n\n{comments_markdown(threads, site_url)}".lstrip()
+        return self.from_markdown(markdown)
+
+    def from_markdown(self, markdown: str) -> Portion:
+        return select(
+            markdown,
+            section=self.request.section,
+            query=self.request.query,
+            cursor=self.request.cursor.removeprefix(_WITH_COMMENTS),
+            budget=self.budget,
+            scope=self.content_id,
+            rank=lambda _, sections: score_sections(self.query, sections) if self.query else [],
+        )
+
+
+@dataclass
+class Reader:
+    workers: Workers
+    glossary: Glossary
+    _files: LRUCache[object, str] = field(default_factory=lambda: LRUCache(_FILE_CACHE_CHARS, len))
+
+    async def read(self, site: Site, request: ReadRequest) -> Reading:
+        if request.cursor:
+            request = replace(request, include_comments=request.cursor.startswith(_WITH_COMMENTS))
+        content = await _open(site, request.reference)
+        warnings: list[str] = []
+        files: list[Content] = []
+        threads = None
+        if content.type in _PAGE_TYPES:
+            with Tasks() as tasks:
+                listing = tasks.start(_listed_files(site, content, request, warnings))
+                if request.include_comments:
+                    threads = await self._threads(site, content, warnings)
+                files = await listing
+        elif request.include_comments:
+            warnings.append("Comments are read with the page that this belongs to.")
+
+        query = parse(request.query, self.glossary) if request.query else None
+        spent = _context_cost(content, files, request) + json_cost(warnings)
+        job = _Job(request, query, content.id, max(request.max_chars - spent, _LEAST_BUDGET))
+        if content.type == "attachment":
+            text = await self._file_text(site, content)
+            portion = await self.workers.run(job.from_markdown, text, size=len(text))
+        elif content.view is None:
+            raise errors.Unreadable(
+                f"This {content.type} has no text to read. get_page_children lists a folder."
+            )
+        else:
+            view = await permitted_view(site, self.workers, content)
+            size = len(view) + sum(
+                len(c.content.view or "") for _, c in all_comments(threads or [])
+            )
+            portion = await self.workers.run(job.from_html, view, threads, site.url, size=size)
+        if portion.next_cursor and threads is not None:
+            portion = replace(portion, next_cursor=_WITH_COMMENTS + portion.next_cursor)
+        if portion.outline_omitted:
+            warnings.append(f"The outline leaves out {portion.outline_omitted} headings.")
+        return Reading(content, portion, files, warnings + portion.warnings)
+
+    async def _threads(self, site: Site, page: Content, warnings: list[str]) -> list[Comment]:
+        threads = await site.comments(page)
+        comments = [comment.content for _, comment in all_comments(threads.items)]
+        for comment in comments:
+            comment.view = await permitted_view(site, self.workers, comment, trace_sources=False)
+        if threads.next:
+            warnings.append(f"Only {len(comments)} comments were read. The page has more.")
+        return threads.items
+
+    async def _file_text(self, site: Site, file: Content) -> str:
+        attachments.check_supported(file.title, file.media_type)
+        if file.file_size > attachments.MAX_DOWNLOAD_BYTES:
+            raise errors.TooLarge(
+                f'"{file.title}" is {file.file_size >> 20} MB, over the limit of'
+                f" {attachments.MAX_DOWNLOAD_BYTES >> 20} MB. Open it in a browser: {file.url}"
+            )
+        # Confluence has just shown this version to this caller.
+        key = site.requester.account.credentials.identity, file.id, file.version, file.file_size
+        text = self._files.get(key)
+        if text is None:
+            data = await site.download(file, attachments.MAX_DOWNLOAD_BYTES)
+            text = await self.workers.run_isolated(
+                attachments.attachment_markdown, data, file.title, file.media_type
+            )
+            if file.version and len(text) <= self._files.maxsize:
+                self._files[key] = text
+        return text
+
+
+async def _open(site: Site, reference: str) -> Content:
+    link = links.parse_reference(reference, site.url, "content_id")
+    content = await site.content(link.comment_id or await links.page_id_of(link, site))
+    if not link.file_name or link.comment_id:
+        return content
+    for file in (await site.attachments(content)).items:
+        if link.file_name in (file.title, file.title.replace(" ", "+")):
+            return await site.content(file.id)
+    raise errors.NotFound(
+        f'Page {content.id} has no attachment named "{link.file_name}". Read the page to see its'
+        " attachments."
+    )
+
+
+async def _listed_files(
+    site: Site, page: Content, request: ReadRequest, warnings: list[str]
+) -> list[Content]:
+    """As many of the page's attachments as their share of the budget holds."""
+    if request.cursor:
+        return []
+    try:
+        files = (await site.attachments(page)).items
+    except (errors.Forbidden, errors.ConfluenceUnavailable, errors.Throttled) as failure:
+        warnings.append(f"The attachments could not be listed. {failure}")
+        return []
+    room = request.max_chars * _ATTACHMENTS_SHARE
+    for count, file in enumerate(files):
+        if (room := room - _file_cost(file)) < 0:
+            warnings.append(
+                f"{count} of {len(files)} attachments are listed. For all, use search_by_cql with"
+                f" type = attachment AND container = {page.id}."
+            )
+            return files[:count]
+    return files
+
+
+def _file_cost(file: Content) -> int:
+    return json_cost([file.id, file.title, file.media_type]) + _ATTACHMENT_FRAME_CHARS
+
+
+def _context_cost(content: Content, files: Sequence[Content], request: ReadRequest) -> int:
+    shown = [content.id, content.title, content.url]
+    if not request.cursor:
+        shown += [content.space.key, content.space.name, content.author, *content.labels]
+        shown += [ref.title for ref in (*content.ancestors, content.container) if ref]
+    return _FRAME_CHARS + json_cost(shown) + sum(map(_file_cost, files))
