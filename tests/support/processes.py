@@ -53,7 +53,7 @@ class Running:
 @asynccontextmanager
 async def running(command, port, **settings):
     """Runs `command` in an empty folder until it listens on `port`, and kills it afterwards."""
-    with tempfile.TemporaryDirectory() as folder, Path(folder, "log").open("w") as log:
+    with tempfile.TemporaryDirectory() as folder, Path(folder, "log").open("w") as log:  # noqa: ASYNC230
         process = await asyncio.create_subprocess_exec(
             *command, cwd=folder, env=environment(**settings), stdout=log, stderr=log
         )
