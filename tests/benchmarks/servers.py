@@ -1,0 +1,102 @@
+"""The demo Confluence, our system and mcp-atlassian, each as processes of its own on loopback."""
+
+import subprocess
+import sys
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import aiohttp
+import click
+
+from tests.benchmarks.clients import Mcp, expect, mcp_client
+from tests.support.processes import COMMAND, Running, free_port, running, system
+from tests.support.service import ALICE
+
+PEER, PEER_VERSION = "mcp-atlassian", "0.23.1"
+
+peer_option = click.option(
+    "--peer",
+    "peer_path",
+    type=click.Path(exists=True, dir_okay=False, resolve_path=True),
+    help=f"An installed {PEER} {PEER_VERSION}. By default uvx installs one.",
+)
+
+
+@dataclass
+class Demo:
+    running: Running
+    port: int
+
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.port}/confluence"
+
+    async def counts(self):
+        """Requests so far, and storage bodies."""
+        async with aiohttp.request("GET", f"http://127.0.0.1:{self.port}/_demo/stats") as response:
+            stats = await response.json()
+        return stats["requests"], stats["bodies"]["storage"]
+
+
+@dataclass
+class Server:
+    running: Running
+    mcp: Mcp
+    grpc_port: int | None = None
+
+
+@asynccontextmanager
+async def beir_demo(folder, language):
+    port = free_port()
+    options = [f"--beir={folder}", f"--language={language}", f"--port={port}"]
+    async with running([sys.executable, "-m", "search_service.demo", *options], port) as started:
+        yield Demo(started, port)
+
+
+@asynccontextmanager
+async def our_server(demo, command=COMMAND, **settings):
+    grpc_port = free_port()
+    settings |= {"confluence_base_url": demo.url, "confluence_api_token": ALICE.token}
+    async with (
+        system(command=command, grpc_port=grpc_port, **settings) as started,
+        mcp_client(started.url) as client,
+    ):
+        yield Server(started, client, grpc_port)
+
+
+@asynccontextmanager
+async def peer_server(demo, path):
+    """Set up for speed: one long session, JSON replies, only the tools in use, no update check."""
+    port = free_port()
+    options = ["--transport=streamable-http", "--host=127.0.0.1", f"--port={port}"]
+    tools = ("search", "get_page", "get_page_children", "download_attachment")
+    async with (
+        running(
+            [peer_command(path), *options],
+            port,
+            confluence_url=demo.url,
+            confluence_personal_token=ALICE.token,
+            allow_global_cred_fallback="true",
+            read_only_mode="true",
+            enabled_tools=",".join(f"confluence_{tool}" for tool in tools),
+            fastmcp_json_response="true",
+            fastmcp_check_for_updates="off",
+            fastmcp_show_server_banner="false",
+        ) as started,
+        mcp_client(started.url) as client,
+    ):
+        yield Server(started, client)
+
+
+@cache
+def peer_command(path):
+    """The executable itself, so that uvx's own start-up is not counted against the peer."""
+    if path is None:
+        where = ["python", "-c", "import sys; print(sys.executable)"]
+        python = subprocess.check_output(["uvx", f"--from={PEER}=={PEER_VERSION}", *where])
+        path = str(Path(python.decode().strip()).with_name(PEER))
+    version = subprocess.check_output([path, "--version"], text=True)
+    expect(PEER_VERSION in version.split(), f"{path} is not {PEER_VERSION}: {version}")
+    return path
