@@ -44,9 +44,10 @@ class Term:
     # Before any page is seen: from about 0.05 for "the" to 1 for a rare word.
     weight: float
     is_function_word: bool
-    # For a word in no dictionary: what else may have been meant.
-    guesses: tuple[str, ...] = ()
-    is_unknown: bool = False
+    # For a word in no dictionary: the dictionary word that may have been meant, and how jargon
+    # that was meant may be spelt.
+    correction: str = ""
+    spellings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -122,20 +123,13 @@ def parse(text: str, glossary: Glossary, rewrites: Sequence[str] = ()) -> Query:
 @lru_cache(maxsize=10_000)
 def _term(word: str) -> Term:
     forms = (*lexicon.forms(word), *sorted(spelling.look_alikes(word)))
-    is_unknown = spelling.may_be_misspelt(word)
-    guesses = []
-    if is_unknown:
-        guesses = [spelling.correction(word), spelling.transliteration(word)]
-    elif len(word) == 3 and not lexicon.is_known(word):
-        guesses = [spelling.retype(word)]
+    correction, spellings = spelling.guesses(word)
     is_function_word = lexicon.is_function_word(word)
     # A typo of a common word is no rarer than that word.
-    commonness = max(lexicon.frequency(form) for form in (*forms, *filter(None, guesses[:1])))
+    commonness = max(lexicon.frequency(form) for form in (*forms, correction))
     weight = min(max((7.3 - commonness) / 3.3, 0.1), 1) * (SIDE_WEIGHT if is_function_word else 1)
     keys = frozenset(map(key, fold(" ".join(forms)).split()))
-    return Term(
-        word, forms, keys, weight, is_function_word, tuple(filter(None, guesses)), is_unknown
-    )
+    return Term(word, forms, keys, weight, is_function_word, correction, spellings)
 
 
 def _identity(term: Term) -> int:

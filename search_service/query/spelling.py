@@ -1,7 +1,6 @@
 """What was meant by a word that no dictionary knows: a typo, the wrong layout or alphabet."""
 
 import re
-from functools import lru_cache
 from string import ascii_lowercase
 
 from search_service.query import lexicon
@@ -25,7 +24,7 @@ _SHORTEST, _LONGEST = 4, 24
 def fix_layout(text: str) -> tuple[str, list[str]]:
     """The text with words typed in the wrong layout retyped, and those words as they were."""
     chunks = text.split()
-    retyped = [retype(chunk) for chunk in chunks]
+    retyped = [_retype(chunk) for chunk in chunks]
     sure = [
         bool(other) and len(chunk) >= _SHORTEST and not _reads_as_typed(chunk)
         for chunk, other in zip(chunks, retyped, strict=True)
@@ -43,7 +42,7 @@ def fix_layout(text: str) -> tuple[str, list[str]]:
     return " ".join(chunks), originals
 
 
-def retype(chunk: str) -> str:
+def _retype(chunk: str) -> str:
     """The word that the same keys give in the other layout, or "" if they give none."""
     # "?" and "&" end a sentence in one layout or the other; "," and "." may be letters.
     keys = chunk.lower().rstrip("?!&/")
@@ -68,12 +67,20 @@ def look_alikes(word: str) -> set[str]:
     return (whole if re.search("[a-z]", russian) else whole | {russian}) - {word}
 
 
-def may_be_misspelt(word: str) -> bool:
-    return _SHORTEST <= len(word) <= _LONGEST and word.isalpha() and not lexicon.is_known(word)
+def guesses(word: str) -> tuple[str, tuple[str, ...]]:
+    """A dictionary word that an unknown word may stand for, and its spellings as jargon."""
+    if not (_SHORTEST - 1 <= len(word) <= _LONGEST and word.isalpha()) or lexicon.is_known(word):
+        return "", ()
+    if len(word) < _SHORTEST:
+        return _retype(word), ()
+    if not is_russian(word):
+        return _correction(word), (word,)
+    # Product names get written by ear ("кубернетес"), and in the wrong layout.
+    by_ear = word.replace("кс", "x").replace("дж", "j").translate(_TRANSLITERATION)
+    return _correction(word), (word, by_ear, *filter(str.isalpha, [word.translate(_OTHER_LAYOUT)]))
 
 
-@lru_cache(maxsize=10_000)
-def correction(word: str) -> str:
+def _correction(word: str) -> str:
     """The commonest dictionary word one slip away, or ""."""
     letters = _RUSSIAN_LETTERS if is_russian(word) else ascii_lowercase
     edits = set()
@@ -82,10 +89,3 @@ def correction(word: str) -> str:
         edits |= {head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]}
         edits |= {head + letter + rest for letter in letters for rest in (tail, tail[1:])}
     return max(sorted(filter(lexicon.is_listed, edits)), key=lexicon.frequency, default="")
-
-
-def transliteration(word: str) -> str:
-    """Product names get written by ear: "кубернетес". "" for a word that is not Russian."""
-    if not is_russian(word):
-        return ""
-    return word.replace("кс", "x").replace("дж", "j").translate(_TRANSLITERATION)

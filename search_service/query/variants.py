@@ -5,13 +5,15 @@ from itertools import zip_longest
 
 from search_service.confluence.cql import Words
 from search_service.query import lexicon
-from search_service.query.parse import Query
+from search_service.query.parse import Query, Term
+from search_service.query.words import is_russian
 
 FULL_PHRASE_WEIGHT = 3.0
 _WEIGHT_BY_LENGTH = {1: 1.0, 2: 2.0}
 _LONGER_WEIGHT = 2.5
 
-FORMS_PER_WORD = 6
+# More would let words with many forms outweigh the others on a site that does stem them.
+_RUSSIAN_FORMS, _ENGLISH_FORMS = 6, 2
 _LONG_WORD = 4
 _MAX_LONG_WORDS = 3
 _MAX_WINDOWS = 10
@@ -38,17 +40,13 @@ def nouns(query: Query) -> tuple[str, ...]:
 def word_forms(query: Query) -> Words:
     """Any form of any topic word, for a site whose index does not stem the query's language."""
     terms = sorted((t for t in query.terms if not t.is_function_word), key=lambda t: -t.weight)
-    spellings = []
-    for term in terms:
-        guessed = [form for guess in term.guesses for form in lexicon.forms(guess)[:3]]
-        spellings.append([term.word, *guessed, *term.forms[1:]][:FORMS_PER_WORD])
     # Each word's first form before any word's second, in case the request has to be cut.
-    forms = [form for rank in zip_longest(*spellings) for form in rank if form]
+    forms = [form for rank in zip_longest(*map(_forms_to_send, terms)) for form in rank if form]
     whole = [word for word in (*query.words, *query.alternatives) if "_" in word]
-    unknown = [term for term in query.topic if term.is_unknown]
-    fuzzy = [word for t in unknown for word in (t.word, *t.guesses[-1:]) if not _is_plain(word)]
+    jargon = [term for term in query.topic if not term.correction]
+    fuzzy = [word for term in jargon for word in term.spellings[:2] if len(word) >= _SHORTEST_FUZZY]
     return Words(
-        tuple(dict.fromkeys(whole + forms)),
+        (*dict.fromkeys(whole), *forms),
         query.phrases,
         tuple(dict.fromkeys(fuzzy))[:_MAX_FUZZY_WORDS],
         any_of=True,
@@ -63,7 +61,7 @@ def strict_variants(query: Query) -> list[Variant]:
     singles = [
         spelling
         for term in long_words[:_MAX_LONG_WORDS]
-        for spelling in (term.word, lexicon.noun_lemma(term.word), *term.guesses[:1])
+        for spelling in (term.word, lexicon.noun_lemma(term.word), term.correction)
         if spelling
     ]
     pairs = [topic[at : at + 2] for at in range(len(topic) - 1)]
@@ -94,5 +92,10 @@ def _variant(words: tuple[str, ...]) -> Variant:
     return Variant(Words(words), _WEIGHT_BY_LENGTH.get(len(words), _LONGER_WEIGHT))
 
 
-def _is_plain(word: str) -> bool:
-    return len(word) < _SHORTEST_FUZZY or lexicon.is_known(word)
+def _forms_to_send(term: Term) -> list[str]:
+    count = _RUSSIAN_FORMS if is_russian(term.word) else _ENGLISH_FORMS
+    if not (term.correction or term.spellings):
+        # A word with no second form goes twice, or a stemming index would give it half the weight.
+        return list(term.forms[:count]) * (2 if len(term.forms) == 1 else 1)
+    corrected = lexicon.forms(term.correction)[: count // 2] if term.correction else ()
+    return [*term.forms[: count // 2], *corrected, *term.spellings[1:]]

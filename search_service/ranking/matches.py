@@ -45,7 +45,7 @@ def find_matches(terms: Sequence[Term], documents: Sequence[Document], seen: str
     word, term, exact = _locate(keys_by_term, keys)
     # Only a word that no candidate has is taken for a mistake: jargon is in no dictionary either.
     found = np.bincount(term[exact], minlength=len(terms))
-    doubtful = [at for at, t in enumerate(terms) if (t.is_unknown or t.guesses) and not found[at]]
+    doubtful = [at for at, t in enumerate(terms) if (t.correction or t.spellings) and not found[at]]
     if doubtful:
         vocabulary = sorted(set(words.split(seen)[0]))
         for at in doubtful:
@@ -90,8 +90,8 @@ def _locate(
 
 
 def _keys_of_what_was_meant(term: Term, vocabulary: Sequence[str]) -> frozenset[int]:
-    meant = [form for guess in term.guesses for form in lexicon.forms(guess)]
-    for spelling in (term.word, *term.guesses[-1:]) if term.is_unknown else ():
+    meant = list(lexicon.forms(term.correction))
+    for spelling in term.spellings:
         scorer = OSA.normalized_similarity
         if near := process.extractOne(spelling, vocabulary, scorer=scorer, score_cutoff=_LIKENESS):
             meant.append(near[0])

@@ -27,7 +27,7 @@ from search_service.search.request import Hit, SearchRequest, SearchResult
 
 MAX_REQUESTS = 20
 # Rows asked of each request, and the most promising candidates whose text is read.
-DEPTH, PAGES_READ = 30, 32
+DEPTH, PAGES_READ = 20, 32
 # What a hit may take as JSON, so that ten fit in 8,000 characters, and its excerpt's part in that.
 _HIT_CHARS, _HIT_FRAME_CHARS = 790, 200
 _EXCERPT_CHARS = range(240, 521)
