@@ -8,6 +8,12 @@ from typing import Any, Generic, TypeVar
 T = TypeVar("T")
 
 
+def _overlook_failure(done: asyncio.Future[Any]) -> None:
+    """A result that nobody needs in the end is not an unhandled error."""
+    if not done.cancelled():
+        done.exception()
+
+
 class Tasks:
     """Like asyncio.TaskGroup, but a failure waits for whoever awaits that task."""
 
@@ -16,8 +22,7 @@ class Tasks:
 
     def start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         task = asyncio.create_task(work)
-        # A result that nobody needs in the end is not an unhandled error.
-        task.add_done_callback(lambda done: done.cancelled() or done.exception())
+        task.add_done_callback(_overlook_failure)
         self._tasks.append(task)
         return task
 
@@ -50,16 +55,23 @@ class SharedFlights(Generic[T]):
     def __contains__(self, key: Hashable) -> bool:
         return key in self._flights and not self._flights[key].task.done()
 
-    async def run(self, key: Hashable, work: Callable[[], Awaitable[T]]) -> T:
+    async def run(
+        self, key: Hashable, work: Callable[[], Awaitable[T]], *, always_finish: bool = False
+    ) -> T:
         if key not in self:
-            self._flights[key] = _Flight(asyncio.ensure_future(work()))
+            started = self._flights[key] = _Flight(asyncio.ensure_future(work()))
+            started.task.add_done_callback(_overlook_failure)
+            started.task.add_done_callback(lambda _: self._forget(key, started))
         flight = self._flights[key]
         flight.waiters += 1
         try:
             return await asyncio.shield(flight.task)
         finally:
             flight.waiters -= 1
-            if not flight.waiters:
+            if not (flight.waiters or always_finish):
                 flight.task.cancel()
-                if self._flights.get(key) is flight:
-                    del self._flights[key]
+                self._forget(key, flight)
+
+    def _forget(self, key: Hashable, flight: _Flight[T]) -> None:
+        if self._flights.get(key) is flight:
+            del self._flights[key]

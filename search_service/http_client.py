@@ -1,9 +1,11 @@
 """Outgoing HTTP as a company network needs it: its CA, its proxy, and replies of bounded size."""
 
 import ssl
+import sys
 import urllib.request
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import aiohttp
@@ -33,15 +35,16 @@ class HttpClient:
     """A connection pool. It follows no redirects and keeps no cookies: callers share it."""
 
     def __init__(self, settings: Settings, *, client_certificate: bool = False) -> None:
-        self._tls = _tls_context(settings, client_certificate)
+        self._own_tls = _tls_context(settings, client_certificate)
         self._proxies = _proxies(settings)
 
     async def __aenter__(self) -> Self:
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(ssl=self._tls, limit=0),
+            connector=aiohttp.TCPConnector(limit=0),
             cookie_jar=aiohttp.DummyCookieJar(),
             headers={"User-Agent": USER_AGENT},
             timeout=aiohttp.ClientTimeout(),
+            middlewares=[_send_once],
         )
         return self
 
@@ -58,6 +61,7 @@ class HttpClient:
             headers=headers,
             json=json,
             proxy=self._proxy_for(url),
+            ssl=self._tls if url.scheme == "https" else True,
             allow_redirects=False,
         ) as response:
             chunks, size = [], 0
@@ -71,6 +75,12 @@ class HttpClient:
                     )
             return Reply(response.status, response.headers, b"".join(chunks))
 
+    @cached_property
+    def _tls(self) -> ssl.SSLContext:
+        # Reading the system's bundle takes some 25 ms, which start-up need not wait for.
+        self._own_tls.load_default_certs()
+        return self._own_tls
+
     def _proxy_for(self, url: URL) -> str | None:
         # Not aiohttp's trust_env: that also sends ~/.netrc logins and costs a thread hop a request.
         proxy = self._proxies.get(url.scheme)
@@ -78,6 +88,18 @@ class HttpClient:
         if not proxy or bypass(f"{url.host}:{url.port}", self._proxies):
             return None
         return proxy if "://" in proxy else f"http://{proxy}"
+
+
+async def _send_once(
+    request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    """After these errors aiohttp would repeat a GET by itself, outside every count and back-off."""
+    try:
+        return await send(request)
+    except aiohttp.ClientConnectorError:
+        raise
+    except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError):
+        raise aiohttp.ClientConnectionError from None
 
 
 def describe_failure(error: Exception) -> str:
@@ -121,7 +143,9 @@ def _proxies(settings: Settings) -> dict[str, str]:
 
 
 def _tls_context(settings: Settings, client_certificate: bool) -> ssl.SSLContext:
-    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    # On Linux truststore adds nothing to OpenSSL, and reads the bundle again for each connection.
+    kind = ssl.SSLContext if sys.platform == "linux" else truststore.SSLContext
+    context = kind(ssl.PROTOCOL_TLS_CLIENT)
     try:
         if settings.confluence_ca_file:
             context.load_verify_locations(settings.confluence_ca_file)

@@ -2,10 +2,10 @@
 
 import re
 from typing import Annotated, Self
-from urllib.parse import urlsplit
 
 import structlog
 from pydantic import AfterValidator, Field, FilePath, SecretStr, model_validator
+from yarl import URL
 
 from confluence_search.runtime.settings import (
     CommaList,
@@ -31,13 +31,13 @@ def _clamped(name: str, low: float, high: float = float("inf")) -> AfterValidato
 
 def _web_address(url: str) -> str:
     try:
-        parts = urlsplit(url)
-        well_formed = parts.hostname and parts.port != 0 and not re.search(r"\s", url)
+        parts = URL(url)
+        well_formed = (parts.host or "").encode("idna") and parts.port and not re.search(r"\s", url)
     except ValueError:
         well_formed = False
     if not well_formed or parts.scheme not in ("http", "https"):
         raise ValueError("must be an address that starts with https:// or http://")
-    if "@" in parts.netloc:
+    if parts.user or parts.password:
         raise ValueError("must not hold a user name or password")
     return url.rstrip("/")
 

@@ -1,6 +1,5 @@
 """The way into Confluence: gives each call a `Site` under credentials known to be good."""
 
-import math
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -23,9 +22,7 @@ from search_service.settings import Settings
 MAX_ACCOUNTS = 10_000
 # A password unused for this long is tried alone first: had it been changed, one fan-out would be
 # enough failed logins to lock the account.
-PASSWORD_TRUST = 30
-# Where replies do not name the user, a token is checked again alongside calls this far apart.
-TOKEN_TRUST = 2
+PASSWORD_TRUST = 5
 
 
 class Confluence:
@@ -45,28 +42,29 @@ class Confluence:
         """`authorization` is the caller's own, if any. Leaving fails if the visit was anonymous."""
         requester = Requester(self._transport, self._account(authorization), deadline)
         account = requester.account
-        idle = time.monotonic() - account.confirmed_at
         login = account.login
-        if not login or idle > (PASSWORD_TRUST if account.has_password else math.inf):
-            login, idle = await self._sign_in(requester), 0
+        idle = time.monotonic() - account.accepted_at
+        checked = not login or (account.has_password and idle > PASSWORD_TRUST)
+        if checked or not login:
+            login = await self._sign_in(requester)
         kind = Cloud if login.address.is_cloud else DataCenter
-        site = kind(requester, login.address, self._allowlist)
 
-        if account.has_password:
-            yield site
-            if requester.sent:
-                account.confirmed_at = time.monotonic()
-            return
         with Tasks() as tasks:
-            due = not login.names_user and idle > TOKEN_TRUST
+            # Where replies do not name the user, nothing in them shows that a token has lapsed.
+            due = not (checked or login.names_user or account.has_password)
             check = tasks.start(self._sign_in(requester)) if due else None
             try:
-                yield site
-            except (errors.NotFound, errors.Forbidden):
+                yield kind(requester, login.address, self._allowlist)
+            except (errors.NotFound, errors.Forbidden, errors.CredentialsRefused) as failure:
+                if account.has_password:
+                    raise
                 await (check or self._sign_in(requester))
+                if isinstance(failure, errors.CredentialsRefused):
+                    raise errors.ConfluenceUnavailable(
+                        "Confluence refused one request, yet still accepts the token. Try again."
+                    ) from None
                 raise
-            suspect = requester.saw_unnamed_reply and (login.names_user or site.came_up_short)
-            if check or suspect:
+            if check or (login.names_user and requester.saw_unnamed_reply):
                 await (check or self._sign_in(requester))
 
     async def check(self, authorization: str | None, deadline: float) -> Login | None:
@@ -80,8 +78,12 @@ class Confluence:
         )
 
     async def _sign_in(self, requester: Requester) -> Login:
+        account = requester.account
         return await self._logins.run(
-            id(requester.account), lambda: sign_in(requester, self._settings)
+            account,
+            lambda: sign_in(requester.for_sign_in(account), self._settings),
+            # Confluence counts a failed login whether or not we stay to hear of it.
+            always_finish=account.has_password,
         )
 
     def _account(self, authorization: str | None) -> Account:

@@ -1,5 +1,6 @@
 """Names what an unwanted reply means. Pure: a reply in, an error out."""
 
+import re
 import time
 from email.utils import parsedate_to_datetime
 
@@ -105,7 +106,7 @@ def _stranger(reply: Reply) -> errors.ServiceError:
 def _explanation(reply: Reply) -> str:
     try:
         body = msgspec.json.decode(reply.body, type=_ErrorBody)
-    except (msgspec.DecodeError, UnicodeDecodeError):
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         return ""
     said = body.message or " ".join(error.title or "" for error in body.errors)
     return said.rpartition("Exception: ")[2][:300]
@@ -113,9 +114,9 @@ def _explanation(reply: Reply) -> str:
 
 def _retry_after(reply: Reply) -> float:
     value = reply.headers.get("Retry-After", "").strip()
-    if value.isdecimal():
+    if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", value):
         return float(value)
     try:
         return max(parsedate_to_datetime(value).timestamp() - time.time(), 0)
-    except ValueError:
+    except (ValueError, OverflowError):
         return 0

@@ -1,6 +1,6 @@
 """Asks Confluence who the credentials are, and so learns where its API is and of which kind."""
 
-import re
+from typing import Annotated
 
 import msgspec
 from yarl import URL
@@ -27,17 +27,28 @@ class _User(msgspec.Struct, rename="camel"):
 
 
 class _Tenant(msgspec.Struct, rename="camel"):
-    cloud_id: str
+    cloud_id: Annotated[str, msgspec.Meta(pattern=r"^[\w-]+$")]
 
 
 async def sign_in(requester: Requester, settings: Settings) -> Login:
     """Sends the credentials to at most one route that can count a failed login."""
     account = requester.account
-    if account.login:
-        address = account.login.address
-        login = await _who_am_i(requester, address.api_root, address.site_url)
-    else:
-        login = await _discover(requester, settings)
+    account.check_usable()
+    # Until the site's kind is known, a refusal is judged here and not where it arrives.
+    trial = requester.for_sign_in(Account(account.credentials))
+    try:
+        if account.login:
+            address = account.login.address
+            login = await _who_am_i(requester, address.api_root, address.site_url)
+        else:
+            login = await _discover(trial, settings)
+    except errors.CredentialsRefused as refusal:
+        account.is_cloud |= trial.account.is_cloud
+        account.refuse(refusal)
+        raise
+    except errors.Throttled as failure:
+        account.throttle(failure.retry_after)
+        raise
     account.confirm(login)
     return login
 
@@ -61,43 +72,47 @@ async def _discover(requester: Requester, settings: Settings) -> Login:
             f"There is no Confluence API at {settings.confluence_base_url} (404). Check"
             " CONFLUENCE_BASE_URL: it must include the context path, such as /confluence."
         ) from None
-    except errors.CredentialsRefused:
-        if root.endswith("/wiki") and (login := await _as_scoped_token(requester, root, settings)):
-            return login
-        raise
+    except errors.CredentialsRefused as refusal:
+        if not (requester.account.credentials.is_basic and root.endswith("/wiki")):
+            raise
+        return await _as_scoped_token(requester, root, settings, refusal)
 
 
-async def _as_scoped_token(requester: Requester, root: str, settings: Settings) -> Login | None:
+async def _as_scoped_token(
+    requester: Requester, root: str, settings: Settings, refusal: errors.CredentialsRefused
+) -> Login:
     """Cloud takes a scoped token only at Atlassian's API host, under the site's cloud id."""
-    transport = requester.transport
     try:
-        tenant = await Requester(transport, Account(ANONYMOUS)).get_json(
+        tenant = await requester.for_sign_in(Account(ANONYMOUS)).get_json(
             f"{URL(root).origin()}/_edge/tenant_info", {}, _Tenant
         )
-        if not re.fullmatch(r"[\w-]+", tenant.cloud_id):
-            return None
-        # A fresh account: the first one has just been told to keep its credentials at home.
-        second_try = Requester(transport, Account(requester.account.credentials))
-        api_root = f"{settings.atlassian_api_url}/ex/confluence/{tenant.cloud_id}/wiki"
+    except errors.ServiceError:
+        raise refusal from None
+    requester.account.is_cloud = True
+    # A fresh account: the first one has just been told to keep its credentials at home.
+    second_try = requester.for_sign_in(Account(requester.account.credentials, is_cloud=True))
+    api_root = f"{settings.atlassian_api_url}/ex/confluence/{tenant.cloud_id}/wiki"
+    try:
         return await _who_am_i(second_try, api_root, root)
+    except errors.CredentialsRefused:
+        raise refusal from None
     except errors.Forbidden as failure:
         # The token is known there, so this is the real cause.
-        requester.account.refuse(errors.CredentialsRefused(str(failure)))
-        raise
-    except errors.ServiceError:
-        return None
+        raise errors.CredentialsRefused(str(failure)) from None
+    except errors.ServiceError as failure:
+        raise errors.CredentialsRefused(
+            f"{refusal} If the token is a scoped one, it needs ATLASSIAN_API_URL: {failure}"
+        ) from None
 
 
 async def _who_am_i(requester: Requester, api_root: str, site_url: str) -> Login:
     reply = await requester.get(f"{api_root}/rest/api/user/current", {})
     user = decode(reply, _User)
     if user.type != "known":
-        refusal = errors.CredentialsRefused(
+        raise errors.CredentialsRefused(
             "Confluence treats the credentials as anonymous: the token is wrong, revoked or"
             f" expired. {requester.account.credentials.advice}"
         )
-        requester.account.refuse(refusal)
-        raise refusal
     if "/ex/confluence/" in site_url:
         # The API host was configured, and people cannot open links there.
         site_url = user.links.base or site_url

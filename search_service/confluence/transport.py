@@ -5,7 +5,7 @@ import math
 import random
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import aiohttp
@@ -15,7 +15,7 @@ from yarl import URL
 
 from search_service import errors, metrics
 from search_service.concurrency import SharedFlights
-from search_service.confluence.account import Account
+from search_service.confluence.account import MAX_RETRY_WAIT, Account
 from search_service.confluence.failures import Transient, failure_of
 from search_service.http_client import HttpClient, Reply, describe_failure
 from search_service.settings import Settings
@@ -27,9 +27,8 @@ MAX_REPLY_BYTES = 48 << 20
 MAX_ATTEMPTS = 4
 MAX_REDIRECTS = 5
 FIRST_BACKOFF = 0.1
-# `Retry-After: 0` is no licence to spin, and nobody wants a call that sleeps for long.
-MIN_THROTTLE_WAIT, MAX_RETRY_WAIT = 0.5, 10
-MAX_HOLD = 15 * 60
+# `Retry-After: 0` is no licence to spin.
+MIN_THROTTLE_WAIT = 0.5
 _TIME_TO_ANSWER = 0.25
 _A_DAY = 24 * 60 * 60
 
@@ -45,6 +44,11 @@ class Transport:
 
 
 @dataclass
+class _Tally:
+    sent: int = 0
+
+
+@dataclass
 class Requester:
     """One call's requests, under its account, deadline and allowance."""
 
@@ -52,9 +56,18 @@ class Requester:
     account: Account
     deadline: float = math.inf
     allowance: float = math.inf
-    sent: int = field(default=0, init=False)
+    _tally: _Tally = field(default_factory=_Tally)
     # Whether some reply did not name the user, and so may be an anonymous one.
     saw_unnamed_reply: bool = field(default=False, init=False)
+
+    def for_sign_in(self, account: Account) -> "Requester":
+        """Counts against this call, but has none of its limits: other calls may wait for it too."""
+        return replace(self, account=account, deadline=math.inf, allowance=math.inf)
+
+    @property
+    def _is_spent(self) -> bool:
+        # The last few are kept for checking the credentials, which no allowance may prevent.
+        return self._tally.sent >= self.allowance - MAX_ATTEMPTS
 
     @property
     def time_left(self) -> float:
@@ -65,11 +78,7 @@ class Requester:
         return decode(await self.get(url, params), shape)
 
     async def get(self, url: str, params: Params) -> Reply:
-        target = URL(url).with_query(params)
-        key = (self.account.credentials.identity, str(target))
-        if key in self.transport.flights:
-            metrics.SHARED_REQUESTS.inc()
-        reply = await self.transport.flights.run(key, lambda: self._retrying(target))
+        reply = await self._retrying(URL(url).with_query(params))
         self.saw_unnamed_reply |= not names_user(reply)
         return reply
 
@@ -81,7 +90,11 @@ class Requester:
             reply = await self._retrying(target, max_bytes, signed=at_home, is_file=True)
             if reply.status == 200:
                 return reply
-            target = target.join(URL(reply.headers.get("Location", ""), encoded=True))
+            try:
+                location = URL(reply.headers.get("Location", ""), encoded=True)
+                target = target.join(location).with_user(None)
+            except ValueError:
+                break
             if target.scheme not in ("https", home.scheme):
                 break
             at_home = at_home and target.origin() == home
@@ -96,14 +109,30 @@ class Requester:
             stop=self._gives_up,
             reraise=True,
         )
-        return await attempts(self._attempt, url, max_bytes, signed, is_file)
+        return await attempts(self._shared_attempt, url, max_bytes, signed, is_file)
 
     def _gives_up(self, state: tenacity.RetryCallState) -> bool:
         return (
             state.attempt_number >= MAX_ATTEMPTS
-            or self.sent >= self.allowance
+            or self._is_spent
             or _asked_wait(state) > MAX_RETRY_WAIT
             or state.upcoming_sleep >= self.time_left
+        )
+
+    async def _shared_attempt(self, url: URL, max_bytes: int, signed: bool, is_file: bool) -> Reply:
+        """Twins share one attempt, not its retries: each has its own deadline and allowance."""
+        key = (self.account.credentials.identity, str(url), max_bytes, signed, is_file)
+        if key in self.transport.flights:
+            metrics.SHARED_REQUESTS.inc()
+        elif self._is_spent:
+            raise errors.ConfluenceUnavailable(
+                f"This call has reached its limit of {self.allowance:g} Confluence requests."
+                " Try again."
+            )
+        else:
+            self._tally.sent += 1
+        return await self.transport.flights.run(
+            key, lambda: self._attempt(url, max_bytes, signed, is_file)
         )
 
     async def _attempt(self, url: URL, max_bytes: int, signed: bool, is_file: bool) -> Reply:
@@ -114,26 +143,22 @@ class Requester:
         async with self.transport.slots:
             # Asked only now: a refusal may have come while this request waited for its turn.
             self.account.check_usable()
-            if self.sent >= self.allowance:
-                raise errors.ConfluenceUnavailable(
-                    f"This call has used its {self.sent} Confluence requests. Try again."
-                )
-            self.sent += 1
             reply = await self._send(url, headers, max_bytes)
         if (reply.status == 200 and (is_file or reply.is_json)) or (
             is_file and 300 <= reply.status < 400
         ):
+            self.account.accepted_at = time.monotonic()
             return reply
         failure = failure_of(reply, credentials.advice)
         if isinstance(failure, errors.Throttled):
             metrics.THROTTLED.inc()
-            too_long = failure.retry_after > MAX_RETRY_WAIT
-            self.account.throttle(min(failure.retry_after, MAX_HOLD) if too_long else 0)
+            self.account.throttle(failure.retry_after)
         elif isinstance(failure, errors.CredentialsRefused):
             if is_file:
                 # A file host's 401 says nothing about the account.
                 raise errors.Forbidden(f"The download was refused ({reply.status}).")
-            self.account.refuse(failure)
+            if self.account.has_password:
+                self.account.refuse(failure)
         raise failure
 
     async def _send(self, url: URL, headers: Mapping[str, str], max_bytes: int) -> Reply:
@@ -150,9 +175,11 @@ class Requester:
             ) from None
         except (aiohttp.ClientError, OSError) as error:
             lasting = isinstance(error, aiohttp.ClientSSLError | aiohttp.ClientHttpProxyError)
-            raise (errors.ConfluenceUnavailable if lasting else Transient)(
-                f"Cannot reach Confluence at {url.origin()}: {describe_failure(error)}."
-            ) from None
+            message = f"Cannot reach Confluence at {url.origin()}: {describe_failure(error)}."
+            if url.scheme == "https" and type(error) is aiohttp.ClientConnectionError:
+                # Under TLS 1.3 a client without a certificate is simply hung up on.
+                message += " If it always does, the site may need CONFLUENCE_CLIENT_CERT_FILE."
+            raise (errors.ConfluenceUnavailable if lasting else Transient)(message) from None
         finally:
             metrics.CONFLUENCE_REQUESTS.labels(status).inc()
         return reply

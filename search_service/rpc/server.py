@@ -1,8 +1,8 @@
 """The gRPC listener, with health checking and reflection, and the metrics listener."""
 
 import ssl
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 
 import grpc
 import prometheus_client
@@ -39,17 +39,29 @@ async def listening(servicer: SearchServicer, settings: Settings) -> AsyncIterat
     reflection.enable_server_reflection(services, server)
 
     port = _bind(server, settings)
-    if settings.metrics_port is not None:
+    with _serving_metrics(settings):
+        await server.start()
         try:
-            prometheus_client.start_http_server(settings.metrics_port, settings.grpc_host)
-        except OSError as error:
-            raise SettingsError(f"METRICS_PORT: {error.strerror}") from None
-    await server.start()
+            yield wire.host_port(settings.grpc_host, port)
+        finally:
+            await serving.enter_graceful_shutdown()
+            await server.stop(wire.DRAIN_SECONDS)
+
+
+@contextmanager
+def _serving_metrics(settings: Settings) -> Iterator[None]:
+    if settings.metrics_port is None:
+        yield
+        return
     try:
-        yield wire.host_port(settings.grpc_host, port)
-    finally:
-        await serving.enter_graceful_shutdown()
-        await server.stop(wire.DRAIN_SECONDS)
+        server, _ = prometheus_client.start_http_server(settings.metrics_port, settings.grpc_host)
+    except OSError as error:
+        raise SettingsError(f"METRICS_PORT: {error.strerror}") from None
+    with server:
+        try:
+            yield
+        finally:
+            server.shutdown()
 
 
 def _bind(server: grpc.aio.Server, settings: Settings) -> int:

@@ -2,12 +2,13 @@
 
 import ipaddress
 import os
+import re
 from collections.abc import Mapping
 from io import StringIO
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from dotenv.parser import parse_stream
+from dotenv.parser import Binding, parse_stream
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -22,6 +23,7 @@ ENV_FILE = Path(".env")
 # compose.yaml sets this and passes the lines of .env on unparsed. Compose's own parser would
 # expand the `$` of a password; this way one parser reads the file everywhere.
 UNPARSED_MARKER = "ENV_IS_UNPARSED"
+_SECRET_ENDINGS = ("_TOKEN", "_API_KEY")
 
 
 class SettingsError(Exception):
@@ -50,7 +52,7 @@ class SharedSettings(BaseModel):
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
-    grpc_host: str = "127.0.0.1"
+    grpc_host: Annotated[str, AfterValidator(lambda host: host.strip("[]"))] = "127.0.0.1"
     grpc_port: Port = 50051
     grpc_auth_token: Token | None = None
     require_caller_credentials: bool = False
@@ -65,7 +67,7 @@ class SharedSettings(BaseModel):
     def load(cls, overrides: Mapping[str, str] | None = None) -> Self:
         """Overrides win over the environment, and the environment over `.env`."""
         values = _read_env_file() | _read_environment(cls) | dict(overrides or {})
-        given = {name: values.get(name.upper(), "").strip() for name in cls.model_fields}
+        given = {name: values.get(name.upper(), "") for name in cls.model_fields}
         try:
             return cls.model_validate({name: value for name, value in given.items() if value})
         except ValidationError as error:
@@ -114,7 +116,7 @@ def _read_env_file() -> dict[str, str]:
 def _read_environment(settings: type[SharedSettings]) -> dict[str, str]:
     names = [name for name in map(str.upper, settings.model_fields) if name in os.environ]
     if UNPARSED_MARKER not in os.environ:
-        return {name: os.environ[name] for name in names}
+        return {name: os.environ[name].strip() for name in names}
     return {name: _parse(f"{name}={os.environ[name]}", name)[name] for name in names}
 
 
@@ -126,5 +128,19 @@ def _parse(text: str, where: str) -> dict[str, str]:
             place = where.format(line=binding.original.line)
             raise SettingsError(f"{place} is not NAME=value: check its quotes and its `=`")
         if binding.key:
-            values[binding.key.upper()] = binding.value or ""
+            name = binding.key.upper()
+            if name.endswith(_SECRET_ENDINGS) and not _reads_as_written(binding):
+                raise SettingsError(
+                    f"{name} would not be read as written: put a value with a `#` in quotes, one"
+                    " with a backslash in none, and a comment on a line of its own"
+                )
+            values[name] = binding.value or ""
     return values
+
+
+def _reads_as_written(binding: Binding) -> bool:
+    """A password cut at a `#`, or with an escape decoded, would cost a failed login."""
+    written, value = binding.original.string.partition("=")[2].strip(), binding.value or ""
+    quoted = rf"""(['"]){re.escape(value)}\1(\s+#.*)?"""
+    forms = [re.escape(value), quoted] if value else ["", quoted, r"#\s.*"]
+    return "\n" not in value and any(re.fullmatch(form, written) for form in forms)
