@@ -1,0 +1,75 @@
+"""What stops start-up, what does not, and how the search service ends."""
+
+import asyncio
+import subprocess
+
+import grpc
+import pytest
+
+from confluence_search.v1.search_service_pb2_grpc import SearchServiceStub
+from tests.gateway.running import error_text
+from tests.support.access import PAGE, gateway_of, on_data_center, service_process, until
+from tests.support.processes import COMMAND, SEARCH_SERVICE, environment, free_port, system
+from tests.support.service import CHANNEL_OPTIONS, settings_for
+
+pytestmark = on_data_center
+
+
+@pytest.mark.parametrize(
+    ("command", "settings", "named"),
+    [
+        ([COMMAND], {"confluence_base_url": ""}, "CONFLUENCE_BASE_URL is not set"),
+        (SEARCH_SERVICE, {"container_published_on": "0.0.0.0"}, "GRPC_AUTH_TOKEN"),
+        (SEARCH_SERVICE, {}, "GRPC_PORT"),
+    ],
+)
+async def test_a_bad_setting_stops_start_up_with_one_line(
+    confluence, tmp_path, command, settings, named
+):
+    taken_port = confluence.url.split("/")[2].partition(":")[2]
+    settings = settings_for(confluence) | {"mcp_port": 0, "grpc_port": taken_port} | settings
+    process = await asyncio.create_subprocess_exec(
+        *command, cwd=tmp_path, env=environment(**settings), stderr=subprocess.PIPE
+    )
+    lines = (await process.communicate())[1].decode().splitlines()
+    assert process.returncode == 2
+    assert len(lines) == 1
+    assert named in lines[0]
+
+
+@pytest.mark.parametrize("reason", ["credentials_refused", "confluence_unavailable"])
+async def test_a_site_that_refuses_or_is_down_does_not_stop_start_up(confluence, reason):
+    settings, words = {
+        "credentials_refused": ({"confluence_api_token": "wrong"}, "refused the credentials"),
+        "confluence_unavailable": (
+            {"confluence_base_url": f"http://127.0.0.1:{free_port()}"},
+            "no connection could be made",
+        ),
+    }[reason]
+    async with (
+        system(**settings_for(confluence) | settings) as process,
+        gateway_of(process) as gateway,
+    ):
+        (status, health), result = await asyncio.gather(
+            gateway.probe("/health"), gateway.call("list_spaces")
+        )
+        assert (await gateway.probe("/readyz"))[0] == 200
+    assert (status, health["confluence"]["reason"]) == (503, reason)
+    assert words in health["confluence"]["error"]
+    assert words in error_text(result)
+    assert confluence.failed_logins.total() <= 1
+
+
+async def test_sigterm_lets_a_call_in_flight_finish(confluence):
+    confluence.behaviour.latency = 0.4
+    async with (
+        service_process(confluence) as service,
+        grpc.aio.insecure_channel(f"127.0.0.1:{service.port}", CHANNEL_OPTIONS) as channel,
+    ):
+        call = SearchServiceStub(channel).GetPageContent(PAGE)
+        await until(lambda: confluence.in_flight)
+        service.process.terminate()
+        assert (await call).id == "3008"
+        assert await service.process.wait() == 0
+        assert service.log.index("draining") < service.log.index('"rpc"')
+        assert "Traceback" not in service.log

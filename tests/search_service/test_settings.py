@@ -1,0 +1,166 @@
+import os
+from pathlib import Path
+
+import pytest
+from structlog.testing import capture_logs
+
+from confluence_search.runtime.settings import UNPARSED_MARKER, SettingsError
+from confluence_search.runtime.wire import host_port
+from search_service.settings import Settings
+
+URL = "http://127.0.0.1:8090"
+
+
+@pytest.fixture(autouse=True)
+def _clean_slate(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(os, "environ", {})
+
+
+def load(**settings):
+    os.environ.update({"CONFLUENCE_BASE_URL": URL, "CONFLUENCE_API_TOKEN": "s3cret", **settings})
+    return Settings.load()
+
+
+@pytest.fixture(params=["file", "compose"])
+def load_line(request):
+    """Loads one line of .env, read from the file or handed over raw as compose.yaml does."""
+
+    def from_line(line):
+        os.environ["CONFLUENCE_BASE_URL"] = URL
+        if request.param == "file":
+            Path(".env").write_text(f"# A comment = here\n\n{line}\n", encoding="utf-8")
+        else:
+            name, _, value = line.partition("=")
+            os.environ.update({UNPARSED_MARKER: "1", name: value})
+        return Settings.load()
+
+    return from_line
+
+
+@pytest.mark.parametrize(
+    ("written", "password"),
+    [
+        *[(same, same) for same in ["pa$$w${HOME}d", "pa#ss", "#pass", "a=b==", "it's", "a b"]],
+        *[(same, same) for same in [r"a\nb\\c", "café", 'a"b"']],
+        ("'pass #word'", "pass #word"),
+        ('"pa$s #word" # mine', "pa$s #word"),
+        ("' padded '", " padded "),
+        (" pass \r", "pass"),
+    ],
+)
+def test_a_password_reads_whole(load_line, written, password):
+    settings = load_line(f"CONFLUENCE_API_TOKEN={written}")
+    assert settings.confluence_api_token.get_secret_value() == password
+
+
+@pytest.mark.parametrize(
+    "written",
+    ["s3c #ret", "s3c # ret", " #s3cret", '"s3c"#ret', r'"s3c\tret"', r"'s3c\\ret'", "'s3c\nret'"],
+)
+@pytest.mark.parametrize("name", ["CONFLUENCE_API_TOKEN", "GRPC_AUTH_TOKEN"])
+def test_a_secret_that_would_be_cut_or_changed_is_refused(load_line, name, written):
+    with pytest.raises(SettingsError, match=f"^{name} would not be read as written") as refusal:
+        load_line(f"{name}={written}")
+    assert "s3c" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("written", ["'s3cret", '"s3c"ret'])
+def test_a_stray_quote_is_refused(load_line, written):
+    with pytest.raises(SettingsError, match="check its quotes"):
+        load_line(f"CONFLUENCE_API_TOKEN={written}")
+
+
+def test_a_file_as_windows_saves_it():
+    lines = [
+        f"CONFLUENCE_BASE_URL = {URL}/  # ours",
+        "export confluence_api_token=pass",
+        "GRPC_AUTH_TOKEN=  # none yet",
+        'CONFLUENCE_SPACES="ENG, HR,"',
+    ]
+    Path(".env").write_bytes("\r\n".join(lines).encode("utf-8-sig"))
+    settings = Settings.load()
+    assert settings.confluence_base_url == URL
+    assert settings.confluence_api_token.get_secret_value() == "pass"
+    assert settings.grpc_auth_token is None
+    assert settings.confluence_spaces == ("ENG", "HR")
+    Path(".env").write_bytes("\r\n".join(lines).encode("utf-16"))
+    with pytest.raises(SettingsError, match="UTF-8"):
+        Settings.load()
+
+
+def test_the_environment_wins_and_is_taken_literally():
+    Path(".env").write_text("CONFLUENCE_API_TOKEN=old\nGRPC_PORT=1\n")
+    settings = load(CONFLUENCE_API_TOKEN="'pass #word'\n")
+    assert settings.confluence_api_token.get_secret_value() == "'pass #word'"
+    assert settings.grpc_port == 1
+
+
+BAD_URLS = ["", "wiki.example", "ftp://wiki", "http://", "http://a b", "http://a..b", "http://a:x"]
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        *[("CONFLUENCE_BASE_URL", url) for url in [*BAD_URLS, "http://me:s3cret@wiki"]],
+        ("CONFLUENCE_API_TOKEN", ""),
+        ("CONFLUENCE_SPACES", ","),
+        ("CONFLUENCE_SPACES", "ENG;HR"),
+        ("CONFLUENCE_TIMEOUT", "nan"),
+        ("CONFLUENCE_MAX_CONCURRENCY", "0"),
+        ("CONFLUENCE_CA_FILE", "missing.pem"),
+        ("GRPC_PORT", "70000"),
+        ("GRPC_AUTH_TOKEN", "s3cret word"),
+        ("GRPC_TLS_CERT_FILE", __file__),
+        ("LLM_REWRITE_ENDPOINT", URL),
+        ("LOG_LEVEL", "loud"),
+        ("PRIVATE_NETWORK", "perhaps"),
+        ("SCORE_MERGE_MAX_VARIANTS", "many"),
+    ],
+)
+def test_a_bad_setting_is_named_in_one_line(name, value):
+    with pytest.raises(SettingsError, match=rf"\A.*{name}.*\Z") as refusal:
+        load(**{name: value})
+    assert "s3cret" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "held"),
+    [
+        ("CONFLUENCE_TIMEOUT", "1", 5),
+        ("SCORE_MERGE_MAX_VARIANTS", "1", 4),
+        ("SCORE_MERGE_MAX_VARIANTS", "99", 24),
+    ],
+)
+def test_a_value_out_of_range_is_clamped_and_logged(name, value, held):
+    with capture_logs() as logs:
+        assert getattr(load(**{name: value}), name.lower()) == held
+    assert [(line["setting"], line["using"]) for line in logs] == [(name, held)]
+
+
+@pytest.mark.parametrize(
+    ("exposure", "named"),
+    [
+        ({"GRPC_HOST": "0.0.0.0"}, "GRPC_HOST"),
+        ({"GRPC_HOST": "wiki-mcp"}, "GRPC_HOST"),
+        ({"CONTAINER_PUBLISHED_ON": "0.0.0.0"}, "PUBLISH_ADDRESS"),
+    ],
+)
+@pytest.mark.parametrize(
+    "remedy",
+    [
+        {"GRPC_AUTH_TOKEN": "abc"},
+        {"PRIVATE_NETWORK": "true"},
+        {"REQUIRE_CALLER_CREDENTIALS": "true"},
+        {"CONTAINER_PUBLISHED_ON": "127.0.0.1"},
+    ],
+)
+def test_an_open_listener_is_refused_until_it_is_guarded(exposure, named, remedy):
+    with pytest.raises(SettingsError, match=f"^{named}=.*GRPC_AUTH_TOKEN"):
+        load(**exposure).refuse_open_listener("GRPC_HOST", "GRPC_AUTH_TOKEN")
+    load(**remedy).refuse_open_listener("GRPC_HOST", "GRPC_AUTH_TOKEN")
+
+
+@pytest.mark.parametrize("host", ["::1", "[::1]"])
+def test_an_ipv6_host_may_have_brackets(host):
+    assert host_port(load(GRPC_HOST=host).grpc_host, 1) == "[::1]:1"

@@ -1,0 +1,97 @@
+"""Callers, calls and sites for the tests of access and faults."""
+
+import asyncio
+import base64
+from contextlib import asynccontextmanager
+
+import aiohttp
+import pytest
+
+from confluence_search.v1 import search_service_pb2 as pb
+from search_service.assembly import assembled
+from search_service.demo import DemoConfluence, bundled_wiki
+from search_service.rpc.server import listening
+from search_service.settings import Settings
+from tests.gateway.running import Gateway
+from tests.support.processes import SEARCH_SERVICE, free_port, running
+from tests.support.service import ALICE, settings_for
+
+SEARCH = pb.SearchContentRequest(query="database connection pool size")
+PAGE = pb.GetPageContentRequest(page_id="3008")
+HEALTH = pb.CheckConfluenceRequest()
+# The settings that turn `service_for` from a password to a personal access token.
+WITH_PAT = {"confluence_username": "", "confluence_api_token": ALICE.token}
+
+on_data_center = pytest.mark.parametrize("confluence", ["datacenter"], indirect=True)
+on_cloud = pytest.mark.parametrize("confluence", ["cloud"], indirect=True)
+
+
+def demo(**options):
+    return DemoConfluence(bundled_wiki(), **options)
+
+
+def with_token(site):
+    return WITH_PAT if site.flavour == "datacenter" else {}
+
+
+def basic(name, secret):
+    return f"Basic {base64.b64encode(f'{name}:{secret}'.encode()).decode()}"
+
+
+def authorization(site, user, token=None):
+    token = token or user.token
+    return basic(user.email, token) if site.flavour == "cloud" else f"Bearer {token}"
+
+
+def as_caller(header):
+    return [("x-confluence-authorization", header)]
+
+
+def every_call(stub, page_id, **options):
+    """A call of each RPC that reads content. Each starts only when its function is called."""
+    requests = [
+        (stub.SearchContent, pb.SearchContentRequest(query="офис", limit=1)),
+        (stub.SearchContent, pb.SearchContentRequest(query="офис", limit=1, multi_pass=False)),
+        (stub.SearchByCql, pb.SearchByCqlRequest(cql="type = page", limit=1)),
+        (stub.GetPageContent, pb.GetPageContentRequest(page_id=page_id)),
+        (stub.GetPageChildren, pb.GetPageChildrenRequest(page_id=page_id, limit=1)),
+        (stub.ListSpaces, pb.ListSpacesRequest(limit=1)),
+        (stub.ReadContent, pb.ReadContentRequest(content_id=page_id)),
+    ]
+    return [lambda m=method, r=request: m(r, **options) for method, request in requests]
+
+
+def sent(site, part):
+    """The logged requests whose path holds `part`."""
+    return [request for request in site.requests if part in request.path]
+
+
+async def until(condition):
+    async with asyncio.timeout(20):
+        while not condition():  # noqa: ASYNC110  (it watches another process or server)
+            await asyncio.sleep(0.005)
+
+
+def shorten_waits(monkeypatch):
+    monkeypatch.setattr("search_service.confluence.transport.FIRST_BACKOFF", 0.001)
+    monkeypatch.setattr("search_service.confluence.transport.MIN_THROTTLE_WAIT", 0.001)
+
+
+@asynccontextmanager
+async def address_of_service(site, **overrides):
+    """The search service in this process, for a gateway to call."""
+    settings = Settings(**{**settings_for(site), "grpc_port": 0, **overrides})
+    async with assembled(settings) as servicer, listening(servicer, settings) as address:
+        yield address
+
+
+def service_process(site, port=None, **overrides):
+    port = port or free_port()
+    return running(SEARCH_SERVICE, port, **settings_for(site) | {"grpc_port": port} | overrides)
+
+
+@asynccontextmanager
+async def gateway_of(process):
+    """Clients for a gateway that runs as a process."""
+    async with aiohttp.ClientSession(process.url) as http:
+        yield Gateway(process.url, http, stop=None, serving=None)
