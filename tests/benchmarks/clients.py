@@ -84,8 +84,9 @@ class Grpc:
 
 @asynccontextmanager
 async def mcp_client(url):
-    unlimited = aiohttp.TCPConnector(limit=0)
-    async with aiohttp.ClientSession(connector=unlimited, raise_for_status=True) as http:
+    # The peer closes a connection after five idle seconds, and a call sent just then would fail.
+    connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=2)
+    async with aiohttp.ClientSession(connector=connector, raise_for_status=True) as http:
         client = Mcp(http, f"{url}/mcp")
         await client.initialize()
         yield client

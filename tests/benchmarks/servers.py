@@ -2,15 +2,17 @@
 
 import subprocess
 import sys
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import aiohttp
 import click
+import psutil
 
 from tests.benchmarks.clients import Mcp, expect, mcp_client
+from tests.benchmarks.report import progress
 from tests.support.processes import COMMAND, Running, free_port, running, system
 from tests.support.service import ALICE
 
@@ -28,6 +30,7 @@ peer_option = click.option(
 class Demo:
     running: Running
     port: int
+    flavour = "datacenter"
 
     @property
     def url(self):
@@ -40,11 +43,49 @@ class Demo:
         return stats["requests"], stats["bodies"]["storage"]
 
 
+class GeneratedDemo(Demo):
+    async def behave(self, **behaviour):
+        """Replaces the whole of the demo's `Behaviour`."""
+        await self._control("behave", behaviour)
+
+    async def edit_everything(self):
+        """Gives each page a new version, so that nothing cached is of use."""
+        await self._control("edit", {})
+
+    async def _control(self, action, fields):
+        async with aiohttp.request("POST", f"{self.running.url}/{action}", json=fields) as response:
+            response.raise_for_status()
+
+
 @dataclass
 class Server:
     running: Running
     mcp: Mcp
     grpc_port: int | None = None
+
+    def memory(self):
+        """Resident megabytes of its processes and their children."""
+        total = 0
+        for process in self.running.family():
+            with suppress(psutil.NoSuchProcess):
+                total += process.memory_info().rss
+        return total / 1e6
+
+
+def cpu_times(started):
+    """CPU milliseconds so far: the first process's own, and all its descendants'."""
+    first, *rest = (process.cpu_times() for process in started.family())
+    ended = first.children_user + first.children_system
+    return 1000 * (first.user + first.system), 1000 * (ended + sum(sum(t[:4]) for t in rest))
+
+
+@asynccontextmanager
+async def generated_demo():
+    progress("Generating the wiki")
+    port, control_port = free_port(), free_port()
+    command = [sys.executable, "-m", "tests.benchmarks.wiki", str(port), str(control_port)]
+    async with running(command, control_port, pythonpath=Path(__file__).parents[2]) as started:
+        yield GeneratedDemo(started, port)
 
 
 @asynccontextmanager
