@@ -68,7 +68,7 @@ class Filters:
 def site_search(words: Words, filters: Filters) -> str:
     """Any of the words, as the search box ranks them."""
     # It goes first: Cloud ignores a siteSearch that stands between two other clauses.
-    return f"siteSearch ~ {quote(words.to_lucene())} AND {filters.to_cql()}"
+    return f"siteSearch ~ {quote(_required(words.to_lucene()))} AND {filters.to_cql()}"
 
 
 def text_search(alternatives: Iterable[Words], filters: Filters) -> str:
@@ -79,7 +79,8 @@ def text_search(alternatives: Iterable[Words], filters: Filters) -> str:
         for value in (words.parts() if words.any_of else [words.to_lucene()])
     ]
     clauses = [f"text ~ {quote(value)}" for value in dict.fromkeys(values) if value]
-    return f"({_join_what_fits(' OR ', clauses, _MAX_CLAUSES_BYTES)}) AND {filters.to_cql()}"
+    either = _required(_join_what_fits(" OR ", clauses, _MAX_CLAUSES_BYTES))
+    return f"({either}) AND {filters.to_cql()}"
 
 
 def with_ids(ids: Iterable[str]) -> str:
@@ -118,6 +119,13 @@ def quote(value: str) -> str:
 
 def _searchable(text: str) -> list[str]:
     return _SEARCHABLE.findall(text.lower())
+
+
+def _required(text: str) -> str:
+    # Cloud answers an empty search with a 500.
+    if not text:
+        raise InvalidArgument("query has no letters or digits to search for.")
+    return text
 
 
 def _join_what_fits(joint: str, parts: Iterable[str], room: int) -> str:

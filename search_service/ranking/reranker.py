@@ -15,7 +15,9 @@ from search_service.ranking.scoring import Scored
 
 RERANKED = 20
 PASSAGE_CHARS = 400
-WEIGHT = 0.8
+WEIGHT = 1.0
+# Logits closer together than this are not stretched: the model sees little to choose between.
+_LEAST_SPREAD = 10
 
 
 class Reranker(Protocol):
@@ -80,4 +82,4 @@ def _from_zero_to_one(raw: Sequence[float]) -> list[float]:
         # Some servers send probabilities, which crowd at both ends; others send the logits.
         scores = scores.clip(1e-6, 1 - 1e-6)
         scores = np.log(scores / (1 - scores))
-    return list(map(float, (scores - scores.min()) / (np.ptp(scores) or 1)))
+    return list(map(float, (scores - scores.min()) / max(np.ptp(scores), _LEAST_SPREAD)))

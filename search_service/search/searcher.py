@@ -152,9 +152,7 @@ class Searcher:
         ranked = [
             scored
             for scored in ranked
-            if scored.has_topic_word
-            or not documents[scored.index].is_whole
-            or found[scored.index].probes != [pool.full_phrase]
+            if scored.has_topic_word or found[scored.index].probes != [pool.full_phrase]
         ]
         if self.reranker and len(ranked) > 1:
             try:

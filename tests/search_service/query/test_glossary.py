@@ -1,0 +1,49 @@
+import pytest
+
+from confluence_search.runtime.settings import SettingsError
+from search_service.query.glossary import Glossary
+
+CLEAN = "ДМС = медицинская страховка\nPTO = отпуск = paid time off\n"
+
+
+def load(tmp_path, data):
+    path = tmp_path / "glossary.txt"
+    path.write_bytes(data if isinstance(data, bytes) else data.encode())
+    return Glossary.load(path)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        CLEAN,
+        CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.encode("cp1251"),
+        "# Термины\n\n  ДМС=медицинская\u00a0страховка  # полис\nPTO => отпуск, paid time off",
+        'sep=;\n"ДМС";"медицинская страховка";\nPTO;отпуск;paid time off\n;;\n',
+        "ДМС\tмедицинская страховка\nPTO\tотпуск\tpaid time off\n",
+        "- ДМС — медицинская страховка\n- PTO: отпуск, paid time off\n",
+    ],
+)
+def test_a_glossary_reads_the_same_however_it_was_saved(tmp_path, data):
+    glossary = load(tmp_path, data)
+    assert glossary.synonyms(["где", "дмс"]) == ["медицинская страховка"]
+    assert glossary.synonyms(["pto"]) == ["отпуск", "paid time off"]
+
+
+def test_a_phrase_matches_in_any_form_but_only_whole(tmp_path):
+    glossary = load(tmp_path, CLEAN)
+    assert glossary.synonyms(["медицинской", "страховки"]) == ["ДМС"]
+    assert glossary.synonyms(["медицинской", "справки"]) == []
+
+
+def test_a_hash_within_a_term_is_not_a_comment(tmp_path):
+    assert load(tmp_path, "C# = си шарп").synonyms(["си", "шарп"]) == ["C#"]
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"), [(CLEAN + "СЭД\n", "line 3"), (b"PK\x03\x04\0\0\xff", "not plain text")]
+)
+def test_what_cannot_be_read_is_named(tmp_path, data, cause):
+    with pytest.raises(SettingsError, match=f"GLOSSARY_FILE.*{cause}"):
+        load(tmp_path, data)

@@ -1,0 +1,113 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from search_service.query import variants, words
+from search_service.query.glossary import Glossary
+from search_service.query.parse import MAX_WORDS, parse
+
+
+def parsed(text):
+    return parse(text, Glossary())
+
+
+def topic(text):
+    return [term.word for term in parsed(text).topic]
+
+
+@pytest.mark.parametrize(
+    ("text", "nouns"),
+    [
+        ("ПОРЯДОК СОГЛАСОВАНИЯ ДОКУМЕНТОВ", "порядок согласование документ"),
+        ("КАК ОФОРМИТЬ ЗВОНОК В ДИРЕКТОРАТ", "звонок директорат"),
+        ("как настроить VPN на ноутбуке", "vpn ноутбук"),
+    ],
+)
+def test_the_noun_pass_keeps_nouns_as_lemmas(text, nouns):
+    assert " ".join(variants.nouns(parsed(text))) == nouns
+
+
+def test_variants_carry_the_weights_of_their_kind():
+    found = variants.strict_variants(parsed("как оформить срочный звонок в директорат"))
+    weights = {variant.words.to_lucene(): variant.weight for variant in found}
+    assert weights["оформить срочный звонок директорат"] == 3.0
+    assert weights["оформить срочный звонок"] == 2.5
+    assert weights["звонок директорат"] == 2.0
+    assert weights["директорат"] == 1.0
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("Добрый день, коллеги! Подскажите, пожалуйста, где пропуск? Спасибо", ["пропуск"]),
+        ("Hi team, could you help me reset my password? Thanks in advance", ["reset", "password"]),
+        ("hello world", ["hello", "world"]),
+        ('what does "thank you" mean here', ["thank", "mean"]),
+        ("подарок на день рождения", ["подарок", "день", "рождения"]),
+        ("IT", ["it"]),
+    ],
+)
+def test_greetings_and_function_words_are_not_the_topic(text, kept):
+    assert topic(text) == kept
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("jngecr", "отпуск"),
+        ("rfr gjkexbnm ljcneg d cbcntve", "как получить доступ в систему"),
+        (",.l;tn jnltkf", "бюджет отдела"),
+        ("настройка зфыыцщкв", "настройка password"),
+        ("kubectl get pods", "kubectl get pods"),
+        ("nginx d.conf e.g. rds", "nginx d.conf e.g. rds"),
+    ],
+)
+def test_the_wrong_keyboard_layout_is_retyped(typed, meant):
+    assert parsed(typed).text == meant
+
+
+@pytest.mark.parametrize(
+    ("typo", "meant"), [("камандировка", "командировка"), ("pasword", "password"), ("vpn", "")]
+)
+def test_a_typo_gets_a_correction(typo, meant):
+    assert parsed(typo).topic[0].correction == meant
+
+
+@pytest.mark.parametrize(
+    ("text", "literals"),
+    [
+        ('error "disk  full" and «нет места»', ("disk full", "нет места")),
+        ("why (max_pool_size), getUserId or PROJ-123?", ("max_pool_size", "getUserId", "PROJ-123")),
+        ("C++ and a -> b", ("C++", "a -> b")),
+        ("что-то про e-mail and/or почту", ()),
+    ],
+)
+def test_phrases_and_identifiers_are_kept_whole(text, literals):
+    assert parsed(text).literals == literals
+
+
+def test_identifiers_are_sent_whole_and_split():
+    sent = variants.word_forms(parsed("max_pool_size getUserId")).parts()
+    assert {"max_pool_size", "pool", "getuserid", "user"} <= set(sent)
+
+
+def test_both_spellings_of_yo_are_sent():
+    assert {"учет", "учёт"} <= set(variants.word_forms(parsed("учет")).parts())
+
+
+def test_a_pasted_text_is_cut_to_its_rarest_words():
+    query = parsed("the " * 50 + " ".join(f"code{n}" for n in range(200)))
+    assert len(query.terms) == MAX_WORDS
+    assert "the" not in query.words
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.text(st.characters(exclude_categories=["Cs"]), max_size=60))
+def test_any_text_parses_and_each_word_is_where_it_is_said_to_be(text):
+    query = parsed(text)
+    assert all(0 < term.weight <= 1 for term in query.terms)
+    variants.strict_variants(query)
+    found, offsets = words.split(text)
+    assert [
+        words.fold(text[at : at + len(w)]) for w, at in zip(found, offsets, strict=True)
+    ] == found
