@@ -1,5 +1,6 @@
 """How the site is set up and how it misbehaves. Every field may change while it runs."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -14,6 +15,7 @@ FaultKind = Literal[
     "login_redirect",  # 302 to a login page
     "firewall",  # 403 in HTML
     "huge",  # a JSON body without end
+    "missing",  # 404: this site has no such route
     "scope",  # 401: the token lacks a scope
 ]
 
@@ -41,3 +43,8 @@ class Behaviour:
     revoked: set[str] = field(default_factory=set)  # tokens
     v1_content_gone: bool = True  # Cloud only
     faults: list[Fault] = field(default_factory=list)
+    index_lags: bool = False  # search does not see what is put from now on
+    page_sizes: Iterator[int] | None = None  # the most rows in each next page of any list
+
+    def page_size(self, asked: int) -> int:
+        return min(asked, next(self.page_sizes, asked)) if self.page_sizes else asked

@@ -33,6 +33,8 @@ async def act_out(fault: Fault, request: web.Request, context: str) -> web.Strea
             return response
         case "error":
             return json_response({"statusCode": 500, "message": "Internal Server Error"}, 500)
+        case "missing":
+            return json_response({"statusCode": 404, "message": "Not Found"}, 404)
         case "scope":
             return json_response(
                 {"code": 401, "message": "Unauthorized; scope does not match"}, 401

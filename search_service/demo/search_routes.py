@@ -25,7 +25,7 @@ def _search(call: Call, *, bare: bool) -> Json:
     expand = parse_expand(call.values("expand"))
     content_expand = expand if bare else expand.get("content", {})
     asked = call.number("limit", 25)
-    limit = min(asked, _cap(content_expand, cloud))
+    limit = call.behaviour.page_size(min(asked, _cap(content_expand, cloud)))
     start = call.cursor_offset() if cloud else call.number("start", 0)
     matches = Search(call.index, call.user, call.behaviour.site_search).run(
         cql.parse(text, cloud=cloud),
@@ -37,7 +37,7 @@ def _search(call: Call, *, bare: bool) -> Json:
         content_json(call, entry.item, expand)
         if bare and isinstance(entry.item, Content)
         else _row(call, entry, expand, matches.terms)
-        for entry in matches.entries[start:]
+        for entry in matches.entries[start : start + limit]
     ]
     links, end = site_links(call), start + len(rows)
     path = "/rest/api/content/search" if bare else "/rest/api/search"

@@ -99,7 +99,7 @@ class DemoConfluence:
         if old := site.contents.get(content.id):
             content = replace(content, version=old.version + 1, modified=datetime.now(UTC))
         site.store(content)
-        if stored := site.contents.get(content.id):
+        if (stored := site.contents.get(content.id)) and not self.behaviour.index_lags:
             self._index.update([stored, *site.subtree(stored.id)])
 
     async def __aenter__(self) -> Self:

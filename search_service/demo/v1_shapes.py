@@ -28,7 +28,8 @@ def site_links(call: Call) -> Json:
 
 
 def listing(call: Call, items: Sequence[Item], shape: Callable[[Item], Json], cap: int) -> Json:
-    start, limit = call.number("start", 0), min(call.number("limit", 25), cap)
+    start = call.number("start", 0)
+    limit = call.behaviour.page_size(min(call.number("limit", 25), cap))
     rows = [shape(item) for item in items[start : start + limit]]
     links = site_links(call)
     if start + limit < len(items):

@@ -35,7 +35,7 @@ def _listing(call: Call, items: Sequence[Item], shape: Callable[[Item], Json]) -
     start, limit = call.cursor_offset(), call.number("limit", 25)
     if not 1 <= limit <= _MAX_LIMIT:
         raise ApiError(400, f"Provided value {{{limit}}} for 'limit' is not in 1..{_MAX_LIMIT}")
-    links = {"base": call.site.url}
+    limit, links = call.behaviour.page_size(limit), {"base": call.site.url}
     if start + limit < len(items):
         url = str(call.request.rel_url.update_query(cursor=cursor(start + limit)))
         links["next"] = call.site.context + url[url.index("/api/v2/") :]
