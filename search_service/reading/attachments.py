@@ -1,5 +1,6 @@
 """Turn an attachment's bytes into Markdown."""
 
+import math
 import re
 from importlib import import_module
 from io import BytesIO
@@ -87,9 +88,11 @@ def _format_of(filename: str, media_type: str) -> str:
 def _decode(data: bytes, filename: str) -> str:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(
-        data, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False
-    ).best()
+    matches = from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    # Not `best()`: it judges by looks, and takes UTF-8 full of codes and digits for Windows-1251.
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if match is None or "\0" in (text := str(match)):
         raise Unreadable(
             f'"{filename}" is not text in UTF-8, Windows-1251, or UTF-16 with a byte order mark. '

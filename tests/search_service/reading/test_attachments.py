@@ -196,3 +196,9 @@ def test_a_truncated_file_is_reported_as_damaged(filename, data):
     for size in random.Random(1).sample(range(1, len(data)), 5):
         with pytest.raises(Unreadable, match="is damaged"):
             read(data[:size], filename)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1251"])
+def test_text_that_looks_like_no_language_keeps_its_encoding(encoding):
+    text = " ".join(f"код{number}x{number}" for number in range(2000))
+    assert attachment_markdown(text.encode(encoding), "codes.md", "") == text
