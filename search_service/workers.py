@@ -16,7 +16,7 @@ from search_service.errors import TooLarge, Unreadable
 
 T = TypeVar("T")
 
-# Up to here an ordinary page takes about 10 ms at most, and a process adds no throughput.
+# Up to this `size_of` a job takes about 20 ms at most, and a process adds no throughput.
 INLINE_SIZE = 100_000
 TIME_LIMIT_SECONDS = 30.0
 MEMORY_LIMIT_BYTES = 2 * 2**30
@@ -26,6 +26,11 @@ _JOBS_PER_PROCESS = 500
 _NICENESS = 10
 # Pebble times a job only once a process has taken it; this bounds the wait for one.
 _START_ALLOWANCE_SECONDS = 20
+
+
+def size_of(*texts: str) -> int:
+    """How much work markup is, in characters of an ordinary page. Tags and lines cost the most."""
+    return sum(len(text) // 2 + 30 * text.count("<") + 20 * text.count("\n") for text in texts)
 
 
 class Workers:
@@ -47,7 +52,7 @@ class Workers:
         await asyncio.gather(self._pages.close(), self._files.close())
 
     async def run(self, function: Callable[..., T], *args: object, size: int) -> T:
-        """Run a job on `size` characters of input: in place if small, else in a process."""
+        """Run a job on input of this `size_of`: in place if small, else in a process."""
         if size <= INLINE_SIZE:
             return function(*args)
         return await self._pages.run(function, args)

@@ -11,7 +11,7 @@ import pytest
 
 from search_service.errors import TooLarge, Unreadable
 from search_service.reading.attachments import attachment_markdown
-from search_service.workers import INLINE_SIZE, Workers
+from search_service.workers import INLINE_SIZE, Workers, size_of
 
 LARGE = INLINE_SIZE + 1
 
@@ -119,3 +119,9 @@ async def test_no_process_outlives_a_killed_parent():
     await parent.wait()
     assert children
     await until(lambda: all(is_gone(child.pid) for child in children))
+
+
+def test_dense_markup_counts_for_more_than_prose():
+    assert size_of(f"<p>{'word ' * 80}</p>" * 200) < INLINE_SIZE
+    assert size_of("<h2>a</h2>" * 2000) > INLINE_SIZE
+    assert size_of("# a\n" * 5000) > INLINE_SIZE
