@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from zlib import crc32
 
 from search_service import errors
+from search_service.concurrency import Tasks
 from search_service.confluence import cql, links
 from search_service.confluence.model import Batch, Content, Space
-from search_service.confluence.site import HIT_FIELDS, Site, collect
+from search_service.confluence.site import HIT_FIELDS, MAX_LISTED, Site, collect
 from search_service.reading.includes import permitted_view
 from search_service.workers import Workers
 
@@ -50,14 +51,15 @@ async def search_by_cql(
 
 
 async def get_page(site: Site, workers: Workers, reference: str) -> Page:
-    content = await site.content(await page_id(site, reference, "page_id"))
-    if content.view is None or content.type == "attachment":
-        raise errors.Unreadable(
-            f"{content.id} is of type {content.type} and has no page body. Use read_content for an"
-            " attachment, and get_page_children for a folder."
-        )
-    children = await site.child_pages(content) if content.type == "page" else Batch([])
-    return Page(content, await permitted_view(site, workers, content), children)
+    with Tasks() as tasks:
+        content_id = await page_id(site, reference, "page_id")
+        content, children = await site.content_with(content_id, "page", MAX_LISTED, tasks)
+        if content.view is None or content.type == "attachment":
+            raise errors.Unreadable(
+                f"{content.id} is of type {content.type} and has no page body. Use read_content for"
+                " an attachment, and get_page_children for a folder."
+            )
+        return Page(content, await permitted_view(site, workers, content), await children)
 
 
 async def get_children(site: Site, reference: str, limit: int, cursor: str) -> Batch[Content]:
@@ -82,6 +84,7 @@ def _cursor(position: str, listing: str) -> str:
 
 
 def _position(cursor: str, listing: str) -> str:
+    cursor = cursor.strip()
     try:
         position = base64.urlsafe_b64decode(cursor + "==").decode().partition(" ")[2]
     except ValueError:

@@ -6,8 +6,11 @@ from dataclasses import dataclass
 from yarl import URL
 
 _CLOUD_DOMAINS = (".atlassian.net", ".jira.com", ".atlassian-us-gov-mod.net")
-# People paste the address of whatever page they have open.
-_BEYOND_THE_ROOT = re.compile(r"/(rest/api|display|spaces|pages|x)(/.*)?$|/[^/]+\.action$")
+# People paste the address of whatever page they have open. A bare /pages or /x is a context path.
+_BEYOND_THE_ROOT = re.compile(
+    r"/(rest/api|display/[^/]+|spaces/[^/]+/(pages|overview|blog|folder))(/.*)?$"
+    r"|(/pages(?=/\w*(page|draft))|/spaces(?=/\w*space))?/[^/]+\.action$"
+)
 
 
 @dataclass(frozen=True)

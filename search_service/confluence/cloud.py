@@ -1,18 +1,26 @@
 """Cloud: REST v2 wherever v1 is being withdrawn, paged by cursor.
 
-v2 gives no names, so those come from one v1 search by id. Its index lags edits, so each use of it
-has a slower way round through v2.
+v2 gives no names, so those come from one v1 search by id. Its index lags edits, and a scoped token
+may lack a v2 route, so each of the two stands in for the other.
 """
 
+import asyncio
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import Any
-from urllib.parse import parse_qs, urlsplit
 
 from search_service import errors
 from search_service.concurrency import Tasks, all_of
 from search_service.confluence import v1, v2
 from search_service.confluence.model import Batch, Comment, Content, Ref, Space
-from search_service.confluence.site import HIT_FIELDS, MAX_LISTED, Site
+from search_service.confluence.site import (
+    HIT_FIELDS,
+    ROWS_PER_REQUEST,
+    Below,
+    Site,
+    chunks,
+    missing,
+)
 from search_service.confluence.transport import Params
 
 _V2 = "/api/v2"
@@ -25,6 +33,8 @@ _KINDS = {
     "attachments": "attachment",
     "folders": "folder",
 }
+_CLOSED = (errors.NotFound, errors.Forbidden, errors.InvalidArgument)
+_BODILESS = ("attachments", "folders")
 _COMMENT_ROUTES = ("footer-comments", "inline-comments")
 # Each comment costs a request for its replies.
 _MAX_COMMENTS = 300
@@ -38,107 +48,172 @@ class Cloud(Site):
 
     def _next(self, listing: v1.Listing[Any], position: str) -> str:
         # Only the cursor is taken: the link drops some parameters, and v1's lacks the /wiki.
-        query = urlsplit(listing.links.next or "").query.replace("+", "%2B")
-        return parse_qs(query).get("cursor", [""])[0]
+        return listing.links.parameter_of_next("cursor")
 
-    async def _content(self, content_id: str) -> Content:
+    async def content_with(
+        self, content_id: str, below: Below, limit: int, tasks: Tasks
+    ) -> tuple[Content, asyncio.Task[Batch[Content]]]:
+        guess = Content(content_id, _likely_kind(content_id), "")
+        ahead = tasks.start(self._listed(guess, below, limit))
+        content = await self.content(content_id)
+        if content.type == guess.type:
+            return content, ahead
+        return content, tasks.start(self._listed(content, below, limit))
+
+    async def _content(self, content_id: str, below: Below | None) -> Content:
+        likely = _likely_kind(content_id)
         with Tasks() as tasks:
             indexed = tasks.start(self._indexed([content_id], HIT_FIELDS))
-            route, item = await self._find(content_id, {"body-format": "view"})
-            row = (await indexed).get(item.id)
+            found = await self._find(content_id, [likely], "view")
+            row = next(iter((await indexed).values()), None)
+        if not found:
+            kinds = {row.type} if row else set(_KINDS.values())
+            found = await self._find(content_id, kinds - {likely}, "view")
+        if not found:
+            return await self._from_index(row)
+        route, item = found
         content = item.to_content(_KINDS[route], self.url)
-        if row and row.version == content.version:
-            content.author = row.author
-        else:
-            content.author = await self._author(item)
-        if not item.space_id:
-            route, item = await self._owner(route, item)
-            content.container = Ref(item.id, item.title)
-        if row and row.space.id == item.space_id:
-            content.space, content.ancestors = row.space, row.ancestors
-        else:
-            content.space = await self._space(item.space_id)
-            if route == "pages" and not content.container:
-                content.ancestors = await self._ancestors(item.id)
+        with Tasks() as tasks:
+            placed = tasks.start(self._place(content, route, item, row))
+            is_indexed = row and row.version == content.version and row.author
+            content.author = row.author if row and is_indexed else await self._author(item)
+            await placed
         return content
 
-    async def _find(self, content_id: str, params: Params) -> tuple[str, v2.Item]:
-        routes = ["attachments"] if content_id.startswith("att") else list(_KINDS)
-        for route in routes:
-            extra: Params = {"include-labels": "true"} if route in ("pages", "blogposts") else {}
-            wanted = {} if route in ("attachments", "folders") else {**params, **extra}
-            with suppress(errors.NotFound):
-                item = await self._get(f"{_V2}/{route}/{content_id}", wanted, v2.Item)
-                if item.status not in ("trashed", "deleted"):
-                    return route, item
-                break
+    async def _from_index(self, row: Content | None) -> Content:
+        """A comment or attachment whose own route is closed. A page missing from v2 is gone."""
+        if row and row.type in ("comment", "attachment"):
+            rendered = await self._indexed([row.id], (*HIT_FIELDS, "body.view"))
+            if row.id in rendered:
+                return rendered[row.id]
         raise errors.NotFound
 
-    async def _owner(self, route: str, item: v2.Item) -> tuple[str, v2.Item]:
+    async def _place(
+        self, content: Content, route: str, item: v2.Item, row: Content | None
+    ) -> None:
+        """Fills in where the content is. The row is believed only as far as v2 agrees with it."""
+        if not item.space_id:
+            owner_id = item.page_id or item.blog_post_id
+            if row and row.space.key and row.container and owner_id in (row.container.id, None):
+                content.space, content.container = row.space, row.container
+            else:
+                owner = await self._owner(route, item)
+                content.space = await self._space(owner.space_id)
+                content.container = Ref(owner.id, owner.title)
+            return
+        with Tasks() as tasks:
+            known = row.ancestors if row else []
+            is_stale = item.parent_id and not (known and known[-1].id == item.parent_id)
+            above = tasks.start(self._ancestors(route, item.id)) if is_stale else None
+            is_placed = row and row.space.id == item.space_id
+            content.space = row.space if row and is_placed else await self._space(item.space_id)
+            content.ancestors = await above if above else known if item.parent_id else []
+
+    async def _find(
+        self, content_id: str, kinds: Collection[str], body: str = ""
+    ) -> tuple[str, v2.Item] | None:
+        """Asks the routes of all these kinds at once."""
+
+        async def ask(route: str) -> v2.Item:
+            params = {"body-format": body} if body and route not in _BODILESS else {}
+            if body == "view" and route in ("pages", "blogposts"):
+                params["include-labels"] = "true"
+            return await self._get(f"{_V2}/{route}/{content_id}", params, v2.Item)
+
+        with Tasks() as tasks:
+            asked = {route: tasks.start(ask(route)) for route in _KINDS if _KINDS[route] in kinds}
+            for route, answer in asked.items():
+                # Only the scope for pages is indispensable.
+                with suppress(*([errors.NotFound] if route == "pages" else _CLOSED)):
+                    item = await answer
+                    if item.status not in ("trashed", "deleted"):
+                        return route, item
+        return None
+
+    async def _item(self, content_id: str, kind: str, body: str = "") -> v2.Item:
+        if found := await self._find(content_id, [kind], body):
+            return found[1]
+        raise missing(content_id)
+
+    async def _owner(self, route: str, item: v2.Item) -> v2.Item:
         """The page or blog post that a comment or attachment belongs to."""
         while item.parent_comment_id and not (item.page_id or item.blog_post_id):
             item = await self._get(f"{_V2}/{route}/{item.parent_comment_id}", {}, v2.Item)
-        if not (item.page_id or item.blog_post_id):
+        if not (owner_id := item.page_id or item.blog_post_id):
             raise errors.NotFound
-        route = "pages" if item.page_id else "blogposts"
-        path = f"{_V2}/{route}/{item.page_id or item.blog_post_id}"
-        return route, await self._get(path, {}, v2.Item)
+        return await self._item(owner_id, "page" if item.page_id else "blogpost")
 
-    async def _indexed(self, ids: list[str], fields: tuple[str, ...]) -> dict[str, Content]:
-        with suppress(errors.InvalidCql, errors.ConfluenceUnavailable):
+    async def _indexed(self, ids: Sequence[str], fields: Sequence[str]) -> dict[str, Content]:
+        with suppress(*_CLOSED, errors.InvalidCql, errors.ConfluenceUnavailable):
             return await self.by_ids(ids, fields)
         return {}
 
+    async def _summaries(self, ids: Sequence[str]) -> dict[str, Content]:
+        """Titles and versions: of pages from v2, which does not lag; of the rest from the index."""
+        found: dict[str, Content] = {}
+        with suppress(*_CLOSED):
+            requests = (
+                self._get(f"{_V2}/pages", {"id": ",".join(some), "limit": len(some)}, _Items)
+                for some in chunks(ids, ROWS_PER_REQUEST)
+            )
+            for listing in await all_of(*requests):
+                found |= {item.id: item.to_content("page", self.url) for item in listing.results}
+        return found | await self._indexed([at for at in ids if at not in found], ("version",))
+
     async def _author(self, item: v2.Item) -> str:
         if item.version and item.version.author_id:
-            with suppress(errors.NotFound, errors.Forbidden):
+            with suppress(*_CLOSED, errors.ConfluenceUnavailable):
                 params = {"accountId": item.version.author_id}
                 return (await self._get("/rest/api/user", params, v1.User)).display_name or ""
         return ""
 
     async def _space(self, space_id: str | None) -> Space:
-        space = await self._get(f"{_V2}/spaces/{space_id}", {}, v1.SpaceJson)
-        return Space(space.key, space.name)
+        found = await self._list_all(self._spaces_path, {"ids": space_id or ""}, v1.SpaceJson)
+        return next((Space(at.key, at.name) for at in found.items if at.id == space_id), Space())
 
-    async def _ancestors(self, page_id: str) -> list[Ref]:
-        above = await self._get(f"{_V2}/pages/{page_id}/ancestors", {"limit": 250}, _Items)
-        rows = await self._indexed([item.id for item in above.results], ())
+    async def _ancestors(self, route: str, item_id: str) -> list[Ref]:
+        above = await self._get(f"{_V2}/{route}/{item_id}/ancestors", {"limit": 250}, _Items)
+        rows = await self._summaries([item.id for item in above.results])
         return [Ref(at.id, rows[at.id].title if at.id in rows else "") for at in above.results]
 
     async def _space_key_of(self, content_id: str) -> str:
-        _, item = await self._find(content_id, {})
-        return (await self._space(item.space_id)).key if item.space_id else ""
+        if page := await self._find(content_id, ["page"]):
+            return (await self._space(page[1].space_id)).key
+        return (await self._content(content_id, None)).space.key
 
     async def storage_of(self, page: Content) -> str:
-        _, item = await self._find(page.id, {"body-format": "storage"})
+        item = await self._item(page.id, page.type, "storage")
         return item.to_content(page.type, self.url).storage or ""
 
     async def _children(self, page_id: str, limit: int, position: str) -> Batch[Content]:
         with suppress(errors.NotFound):
-            return await self._direct_children(f"pages/{page_id}", limit, position)
+            children = await self._direct_children(f"pages/{page_id}", limit, position)
+            if not children.items:
+                await self._item(page_id, "page")  # a trashed page answers too
+            return children
         with suppress(errors.NotFound):
             return await self._direct_children(f"folders/{page_id}", limit, position)
-        await self._find(page_id, {})
-        return Batch([])  # it exists, and is of a kind that has no children
+        await self._content(page_id, None)
+        return Batch([])  # it exists, and is of a kind that has none
 
-    async def child_pages(self, page: Content) -> Batch[Content]:
-        return await self._direct_children(f"{page.type}s/{page.id}", MAX_LISTED, "")
+    async def _below(self, page: Content, kind: Below, limit: int) -> Batch[Content]:
+        if kind == "page":
+            return await self._direct_children(f"pages/{page.id}", limit, "")
+        path = f"{_V2}/{page.type}s/{page.id}/attachments"
+        batch = await self._list_all(path, {}, v2.Item, limit)
+        return Batch([item.to_content(kind, self.url) for item in batch.items], batch.next)
 
     async def _direct_children(self, parent: str, limit: int, position: str) -> Batch[Content]:
         # Not `children`: that leaves out folders, and so all that lies in them.
         path = f"{_V2}/{parent}/direct-children"
         batch = await self._list_all(path, {}, v2.Item, limit, position)
         items = [item for item in batch.items if item.status != "trashed"]
-        rows = await self.by_ids([item.id for item in items if item.type == "page"], ("version",))
+        rows = await self._summaries([item.id for item in items if item.type == "page"])
         children = [item.to_content(item.type, self.url) for item in items]
         for child in children:
             if row := rows.get(child.id):
                 child.version, child.modified = row.version, row.modified
         return Batch(children, batch.next)
-
-    async def attachments(self, page: Content) -> Batch[Content]:
-        batch = await self._list_all(f"{_V2}/{page.type}s/{page.id}/attachments", {}, v2.Item)
-        return Batch([item.to_content("attachment", self.url) for item in batch.items], batch.next)
 
     async def comments(self, page: Content) -> Batch[Comment]:
         threads: list[Comment] = []
@@ -179,24 +254,15 @@ class Cloud(Site):
             comment.content = item.to_content("comment", self.url)
             comment.content.author = await self._author(item)
 
-    async def _space_by_key(self, key: str) -> v1.SpaceJson:
-        # Unlike CQL, this filter minds case; keys are mostly upper case.
-        keys = ",".join(dict.fromkeys([key, key.upper()]))
-        found = await self._get(self._spaces_path, {"keys": keys}, v1.Listing[v1.SpaceJson])
-        if not found.results:
-            raise errors.NotFound
-        return found.results[0]
-
-    async def _home_page_id(self, key: str) -> str:
-        return (await self._space_by_key(key)).homepage_id or ""
+    def _space_filter(self, key: str) -> Params:
+        return {"keys": key}
 
     async def _id_by_title(self, key: str, title: str, posting_day: str) -> str | None:
-        try:
-            space = await self._space_by_key(key)
-        except errors.NotFound:
+        if not (space := await self._space_by_key(key)):
             return None
         path = f"{_V2}/{'blogposts' if posting_day else 'pages'}"
-        found = (await self._get(path, {"space-id": space.id, "title": title}, _Items)).results
+        params: Params = {"space-id": space.id, "title": title}
+        found = (await self._list_all(path, params, v2.Item)).items
         # Blog posts can share a title.
         found.sort(key=lambda item: not (item.created_at or "").startswith(posting_day))
         return found[0].id if found else None
@@ -205,6 +271,10 @@ class Cloud(Site):
         # The browser's /download/ route refuses API tokens.
         page = attachment.container
         return f"/rest/api/content/{page and page.id}/child/attachment/{attachment.id}/download"
+
+
+def _likely_kind(content_id: str) -> str:
+    return "attachment" if content_id.startswith("att") else "page"
 
 
 _Items = v1.Listing[v2.Item]

@@ -1,19 +1,15 @@
 """Data Center and Server: REST v1 throughout, paged by offset."""
 
 from typing import Any
-from urllib.parse import quote
 
 from search_service import errors
 from search_service.confluence import v1
 from search_service.confluence.model import Batch, Comment, Content
-from search_service.confluence.site import MAX_LISTED, Site
+from search_service.confluence.site import Below, Site, offset
 from search_service.confluence.transport import Params
 
 _CONTENT = "/rest/api/content"
-_CONTENT_FIELDS = (
-    "body.view,space,version,ancestors,container,metadata.labels,"
-    "children.page.version,children.attachment"
-)
+_CONTENT_FIELDS = "body.view,space,version,ancestors,container,metadata.labels"
 _COMMENT_FIELDS = "body.view,version,ancestors,extensions.inlineProperties,extensions.resolution"
 # An expanded list stops here, whatever its real length.
 _EXPANSION_CAP = 25
@@ -25,18 +21,20 @@ class DataCenter(Site):
     _expanded: tuple[str, v1.Children | None] = ("", None)
 
     def _paging(self, position: str, limit: int) -> Params:
-        return {"start": _offset(position), "limit": limit}
+        return {"start": offset(position), "limit": limit}
 
     def _next(self, listing: v1.Listing[Any], position: str) -> str:
         # The `next` link can be missing from a search, or skip rows after a silent cap.
-        reached = _offset(position) + len(listing.results)
+        reached = offset(position) + len(listing.results)
         if listing.total_size is not None:
             return str(reached) if listing.results and reached < listing.total_size else ""
-        return str(reached) if listing.results and listing.links.next else ""
+        if not listing.results:
+            return listing.links.parameter_of_next("start")  # every row of this page was hidden
+        return str(reached) if listing.links.next else ""
 
-    async def _content(self, content_id: str) -> Content:
-        path = f"{_CONTENT}/{content_id}"
-        found = await self._get(path, {"expand": _CONTENT_FIELDS}, v1.ContentJson)
+    async def _content(self, content_id: str, below: Below | None) -> Content:
+        expand = f"{_CONTENT_FIELDS},children.{below}.version" if below else _CONTENT_FIELDS
+        found = await self._get(f"{_CONTENT}/{content_id}", {"expand": expand}, v1.ContentJson)
         if found.status == "trashed":
             raise errors.NotFound
         self._expanded = (str(found.id), found.children)
@@ -53,22 +51,15 @@ class DataCenter(Site):
     async def _children(self, page_id: str, limit: int, position: str) -> Batch[Content]:
         return await self._child_list(page_id, "page", limit, position)
 
-    async def child_pages(self, page: Content) -> Batch[Content]:
-        return self._from_expansion(page, "page") or await self._child_list(page.id, "page")
-
-    async def attachments(self, page: Content) -> Batch[Content]:
-        kind = "attachment"
-        return self._from_expansion(page, kind) or await self._child_list(page.id, kind)
-
-    def _from_expansion(self, page: Content, kind: str) -> Batch[Content] | None:
+    async def _below(self, page: Content, kind: Below, limit: int) -> Batch[Content]:
         owner, children = self._expanded
-        listing: v1.Listing[v1.ContentJson] | None = getattr(children, kind, None)
-        if owner != page.id or not listing or len(listing.results) >= _EXPANSION_CAP:
-            return None
-        return Batch([row.to_content(self.url) for row in listing.results])
+        came: v1.Listing[v1.ContentJson] | None = getattr(children, kind, None)
+        if owner == page.id and came and len(came.results) < _EXPANSION_CAP and not came.links.next:
+            return Batch([row.to_content(self.url) for row in came.results])
+        return await self._child_list(page.id, kind, limit, "")
 
     async def _child_list(
-        self, page_id: str, kind: str, limit: int = MAX_LISTED, position: str = ""
+        self, page_id: str, kind: Below, limit: int, position: str
     ) -> Batch[Content]:
         path = f"{_CONTENT}/{page_id}/child/{kind}"
         batch = await self._list_all(path, {"expand": "version"}, v1.ContentJson, limit, position)
@@ -99,25 +90,18 @@ class DataCenter(Site):
             resolved=bool(resolution and resolution.status == "resolved"),
         )
 
-    async def _home_page_id(self, key: str) -> str:
-        if not key.strip("."):
-            raise errors.NotFound  # ".." would climb the URL's path
-        path = f"{self._spaces_path}/{quote(key, safe='')}"
-        space = await self._get(path, {"expand": "homepage"}, v1.SpaceJson)
-        return str(space.homepage.id) if space.homepage else ""
+    def _space_filter(self, key: str) -> Params:
+        return {"spaceKey": key, "expand": "homepage"}
 
     async def _id_by_title(self, key: str, title: str, posting_day: str) -> str | None:
         params = {"spaceKey": key, "title": title}
         if posting_day:
             params |= {"type": "blogpost", "postingDay": posting_day}
-        found = await self._get(_CONTENT, params, v1.Listing[v1.Titled])
+        try:
+            found = await self._get(_CONTENT, params, v1.Listing[v1.Titled])
+        except errors.NotFound:
+            return None  # the space is unknown
         return str(found.results[0].id) if found.results else None
 
     def _download_path(self, attachment: Content) -> str:
         return attachment.download_path
-
-
-def _offset(position: str) -> int:
-    if position and not (position.isascii() and position.isdecimal() and len(position) < 10):
-        raise errors.InvalidArgument("The cursor is not from this site. Start again without it.")
-    return int(position or 0)

@@ -9,18 +9,24 @@ from search_service import errors
 from search_service.confluence.site import Site
 
 _ID = re.compile(r"(?:att)?[0-9]{1,19}")
-_LINK_IN_TEXT = re.compile(r"https?://[^\s<>\"«»]+", re.IGNORECASE)
+_PREVIEW = re.compile(rf"/({_ID.pattern})/({_ID.pattern})/(.+)")
+# The id of a space in search results.
+_SPACE_KEY = re.compile(r"[A-Z][A-Z0-9]*|~[^\s/]+")
+_LINK_IN_TEXT = re.compile(r"https?://(?:(?!\]\()[^\s<>\"«»])+", re.IGNORECASE)
 _PATHS = [
     re.compile(pattern + "/?")
     for pattern in (
         r"/spaces/[^/]+/(?:pages|folder)/(?:edit(?:-v2)?/)?(?P<id>[0-9]+)(?:/.*)?",
-        r"/spaces/[^/]+/blog/(?:\d{4}/\d\d/\d\d/|edit(?:-v2)?/)?(?P<id>[0-9]+)(?:/[^/]*)?",
+        r"/spaces/[^/]+/blog/(?:\d{4}/\d\d/\d\d/|edit(?:-v2)?/|(?!\d{4}/\d\d?\b))"
+        r"(?P<id>[0-9]+)(?:/[^/]*)?",
         r"/download/(?:attachments|thumbnails)/(?P<id>[0-9]+)/(?P<file>[^/]+)",
         r"/x/(?P<tiny>[\w-]{1,11})",
         r"/display/(?P<key>[^/]+)/(?P<day>\d{4}/\d\d/\d\d)/(?P<title>[^/]+)",
         r"/display/(?P<key>[^/]+)/(?P<title>[^/]+)",
         r"/display/(?P<key>[^/~][^/]*)",
         r"/spaces/(?P<key>[^/.]+|~[^/]+)(?:/overview)?",
+        # Not at any depth: another site on this host may lie below the root.
+        r"(?:/(?:pages|spaces|plugins)(?:/[^/]+)*)?/(?P<action>[^/]+)\.action",
     )
 ]
 
@@ -33,7 +39,8 @@ class Link:
     space_key: str = ""
     title: str = ""
     posting_day: str = ""
-    comment_id: str = ""
+    # A comment, or else the attachment of that name.
+    part_id: str = ""
     file_name: str = ""
 
 
@@ -48,35 +55,38 @@ def links_in(text: str) -> list[str]:
 
 
 def is_on_site(url: str, site_url: str) -> bool:
-    return _path_on_site(url, site_url) is not None
+    return bool(_paths_on_site(url, site_url))
 
 
 def parse_link(url: str, site_url: str) -> Link | None:
     """None for another site's link, and for one that names no page."""
-    path = _path_on_site(url, site_url)
-    if path is None:
+    matches = (form.fullmatch(path) for path in _paths_on_site(url, site_url) for form in _PATHS)
+    if not (match := next(filter(None, matches), None)):
         return None
+    parts = match.groupdict()
     query = {name: values[0] for name, values in parse_qs(urlsplit(url).query).items()}
-    parts = next((m.groupdict() for pattern in _PATHS if (m := pattern.fullmatch(path))), {})
     page_id, key, title = parts.get("id", ""), unquote(parts.get("key", "")), ""
     tiny = parts.get("tiny")
-    if path.endswith(".action") and not parts:
+    if "action" in parts:
         page_id = query.get("pageId") or query.get("draftId", "")
         tiny = query.get("urlIdentifier")
-        key, title = query.get("spaceKey", ""), query.get("title", "")
+        key = query.get("spaceKey") or (query.get("key", "") if "space" in parts["action"] else "")
+        title = query.get("title", "")
     if tiny:
         page_id = _tiny_id(tiny)
     if not (_ID.fullmatch(page_id) if page_id else key):
         return None
+    if preview := _PREVIEW.fullmatch(query.get("preview", "")):
+        # The file may be shown on a page other than its own.
+        return Link(preview[1], part_id=preview[2], file_name=preview[3])
     comment_id = query.get("focusedCommentId", "")
-    preview = re.fullmatch(r"/\d+/\d+/(.+)", query.get("preview", ""))
     return Link(
         page_id,
         key,
         title or unquote_plus(parts.get("title", "")),
         parts.get("day", "").replace("/", "-"),
         comment_id if _ID.fullmatch(comment_id) else "",
-        preview[1] if preview else unquote(parts.get("file", "")),
+        unquote(parts.get("file", "")),
     )
 
 
@@ -85,6 +95,8 @@ def parse_reference(reference: str, site_url: str, field: str) -> Link:
     reference = reference.strip().strip("<>")
     if _ID.fullmatch(reference):
         return Link(reference)
+    if _SPACE_KEY.fullmatch(reference):
+        return Link(space_key=reference)
     if link := parse_link(reference, site_url):
         return link
     if not reference:
@@ -108,23 +120,27 @@ async def page_id_of(link: Link, site: Site) -> str:
     raise errors.NotFound(f"Space {link.space_key} has no home page. Search in it instead.")
 
 
-def _path_on_site(url: str, site_url: str) -> str | None:
-    """The path after the context path, or None if the URL is somewhere else."""
+def _paths_on_site(url: str, site_url: str) -> list[str]:
+    """What the path may be without the context path. Nothing if the URL is somewhere else."""
     site = urlsplit(site_url)
     try:
         link = urlsplit(url)
-        if url.startswith("/") and not link.netloc:
-            return link.path.removeprefix(site.path)
-        if link.scheme not in ("http", "https") or _host(link) != _host(site):
-            return None
+        is_relative = url.startswith("/") and not link.netloc
+        if not is_relative and (link.scheme not in ("http", "https") or _host(link) != _host(site)):
+            return []
     except ValueError:
-        return None
-    return link.path[len(site.path) :] if f"{link.path}/".startswith(f"{site.path}/") else None
+        return []
+    path = link.path.partition(";jsessionid=")[0]
+    inside = [path[len(site.path) :]] if f"{path}/".startswith(f"{site.path}/") else []
+    # Links in bodies have the context path; those in the API's replies do not.
+    return [*inside, path] if is_relative else inside
 
 
-def _host(url: SplitResult) -> tuple[str | None, int | None]:
+def _host(url: SplitResult) -> tuple[bytes, int | None]:
+    # To a browser, a backslash ends the host.
+    name = b"" if "\\" in url.netloc else (url.hostname or "").encode("idna")
     # Old links often say http:// for a site that has since moved to https://.
-    return url.hostname, None if url.port in (80, 443) else url.port
+    return name, None if url.port in (80, 443) else url.port
 
 
 def _tiny_id(code: str) -> str:

@@ -46,6 +46,9 @@ class Content:
     download_path: str = ""
     expansions: dict[str, Any] = field(default_factory=dict)
 
+    def can_hold(self, kind: str) -> bool:
+        return self.type == "page" or (self.type, kind) == ("blogpost", "attachment")
+
 
 @dataclass(slots=True)
 class Comment:

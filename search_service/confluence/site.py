@@ -3,25 +3,37 @@
 Public methods keep to the allowlist, so nothing above this class has to remember it.
 """
 
+import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any, Literal, Protocol, TypeVar
 
 from search_service import errors
-from search_service.concurrency import all_of
+from search_service.concurrency import Tasks, all_of
 from search_service.confluence import cql, v1
 from search_service.confluence.address import Address
 from search_service.confluence.allowlist import Allowlist
 from search_service.confluence.model import Batch, Comment, Content, Space
-from search_service.confluence.transport import Params, Requester, decode
+from search_service.confluence.transport import Params, Requester
+
+
+class _Identified(Protocol):
+    @property
+    def id(self) -> object: ...
+
+    @property
+    def type(self) -> str: ...
+
 
 T = TypeVar("T")
+Row = TypeVar("Row", bound=_Identified)
+Below = Literal["page", "attachment"]
 
 HIT_FIELDS = ("space", "version", "ancestors", "container")
 MAX_LISTED = 1000
 # Both deployments cut a search that expands bodies at this many rows.
 IDS_PER_REQUEST = 50
-_ROWS_PER_REQUEST = 200
+ROWS_PER_REQUEST = 200
 _MAX_REQUESTS_PER_LIST = 100
 
 
@@ -59,10 +71,10 @@ class Site(ABC):
             reply = await self.requester.get(f"{self._root}/rest/api/search", params)
         except errors.InvalidArgument as rejection:
             raise errors.InvalidCql(f"{rejection} Check the CQL's fields and quotes.") from None
-        listing = decode(reply, v1.Listing[v1.SearchRow])
+        listing = v1.parse(reply, v1.Listing[v1.SearchRow])
         rows = [row.to_content(self.url) for row in listing.results]
         if keep:
-            raw_rows = decode(reply, v1.Listing[dict[str, Any]]).results
+            raw_rows = v1.parse(reply, v1.Listing[dict[str, Any]]).results
             for row, raw in zip(rows, raw_rows, strict=True):
                 content = raw.get("content") or {}
                 row.expansions = {name: content[name] for name in keep if name in content}
@@ -73,60 +85,72 @@ class Site(ABC):
 
     async def first_rows(self, query: str, limit: int, at_least: int) -> list[Content]:
         """One request, unless Confluence has more but sends fewer than `at_least` rows."""
-        batch = await self.search(query, limit)
-        while batch.next and len(batch.items) < at_least:
-            more = await self.search(query, limit - len(batch.items), position=batch.next)
-            batch = Batch(batch.items + more.items, more.next)
-        return batch.items
+        rows = await collect(lambda at, _: self.search(query, limit, position=at), at_least, "")
+        return rows.items[:limit]
 
     async def by_ids(self, ids: Sequence[str], fields: Sequence[str]) -> dict[str, Content]:
         """Through the search index, so content saved in the last minute may be missing."""
 
         async def fetch(some: Sequence[str]) -> Batch[Content]:
-            query = cql.with_ids(some)
-            return await self.search(query, len(some), ("space", *fields), excerpts=False)
+            query, expand = cql.with_ids(some), ("space", *fields)
+            return await collect(
+                lambda at, size: self.search(query, size, expand, at, excerpts=False), len(some), ""
+            )
 
-        batches = await all_of(
-            *(fetch(ids[at : at + IDS_PER_REQUEST]) for at in range(0, len(ids), IDS_PER_REQUEST))
-        )
+        batches = await all_of(*map(fetch, chunks(ids, IDS_PER_REQUEST)))
         return {row.id: row for batch in batches for row in batch.items}
 
-    async def content(self, content_id: str) -> Content:
+    async def content(self, content_id: str, below: Below | None = None) -> Content:
         """A page, blog post, comment or attachment, freshly rendered."""
         try:
-            content = await self._content(content_id)
+            content = await self._content(content_id, below)
         except errors.NotFound:
             raise missing(content_id) from None
         self.allowlist.require(content.space.key)
         return content
 
+    async def content_with(
+        self, content_id: str, below: Below, limit: int, tasks: Tasks
+    ) -> tuple[Content, asyncio.Task[Batch[Content]]]:
+        """The content, and its child pages or attachments: mostly in the same round trip."""
+        content = await self.content(content_id, below)
+        return content, tasks.start(self._listed(content, below, limit))
+
     async def children(self, page_id: str, limit: int, position: str = "") -> Batch[Content]:
         try:
             if self.allowlist:
                 self.allowlist.require(await self._space_key_of(page_id))
-            return await self._children(page_id, limit, position)
+            return self._noted(await self._children(page_id, limit, position), limit)
         except errors.NotFound:
             raise missing(page_id) from None
 
     async def spaces(self, limit: int, position: str = "") -> Batch[Space]:
-        async def fetch(position: str, wanted: int) -> Batch[Space]:
-            # With an allowlist most rows are dropped, so small requests would mean many.
-            size = _ROWS_PER_REQUEST if wanted >= len(self.allowlist.keys) > 0 else wanted
-            batch = await self._list(self._spaces_path, {}, v1.SpaceJson, position, size)
-            admitted = [space for space in batch.items if self.allowlist.admits(space.key)]
-            return Batch([space.to_space(self.url) for space in admitted], batch.next)
+        async def admitted(position: str, _: int) -> Batch[v1.SpaceJson]:
+            batch = await self._list(self._spaces_path, {}, v1.SpaceJson, position)
+            return Batch([at for at in batch.items if self.allowlist.admits(at.key)], batch.next)
 
-        return await collect(fetch, limit, position)
+        if self.allowlist:
+            # The few admitted spaces are found in large steps, and then paged here.
+            start = offset(position)
+            found, end = (
+                (await collect(admitted, len(self.allowlist.keys), "")).items,
+                start + limit,
+            )
+            spaces = Batch(found[start:end], str(end) if end < len(found) else "")
+        else:
+            spaces = await self._list_all(self._spaces_path, {}, v1.SpaceJson, limit, position)
+        return self._noted(
+            Batch([at.to_space(self.url) for at in spaces.items], spaces.next), limit
+        )
 
     async def home_page_id(self, key: str) -> str:
         self.allowlist.require(key)
-        try:
-            return await self._home_page_id(key)
-        except errors.NotFound:
-            raise errors.NotFound(
-                f'No space that this account may see has the key "{key}". Check the key with'
-                " list_spaces, or search without a space."
-            ) from None
+        if space := await self._space_by_key(key):
+            return str(space.homepage.id) if space.homepage else space.homepage_id or ""
+        raise errors.NotFound(
+            f'No space that this account may see has the key "{key}". Check the key with'
+            " list_spaces, or search without a space."
+        )
 
     async def id_by_title(self, key: str, title: str, posting_day: str = "") -> str:
         """A page's id or, given the day it was posted, a blog post's."""
@@ -140,11 +164,8 @@ class Site(ABC):
 
     # These take content that `content` returned, and so has passed the allowlist.
 
-    @abstractmethod
-    async def child_pages(self, page: Content) -> Batch[Content]: ...
-
-    @abstractmethod
-    async def attachments(self, page: Content) -> Batch[Content]: ...
+    async def attachments(self, page: Content) -> Batch[Content]:
+        return await self._listed(page, "attachment", MAX_LISTED)
 
     @abstractmethod
     async def comments(self, page: Content) -> Batch[Comment]:
@@ -178,7 +199,11 @@ class Site(ABC):
     def _next(self, listing: v1.Listing[Any], position: str) -> str: ...
 
     @abstractmethod
-    async def _content(self, content_id: str) -> Content: ...
+    async def _content(self, content_id: str, below: Below | None) -> Content:
+        """`below` is the list that will be wanted next."""
+
+    @abstractmethod
+    async def _below(self, page: Content, kind: Below, limit: int) -> Batch[Content]: ...
 
     @abstractmethod
     async def _space_key_of(self, content_id: str) -> str: ...
@@ -187,7 +212,7 @@ class Site(ABC):
     async def _children(self, page_id: str, limit: int, position: str) -> Batch[Content]: ...
 
     @abstractmethod
-    async def _home_page_id(self, key: str) -> str: ...
+    def _space_filter(self, key: str) -> Params: ...
 
     @abstractmethod
     async def _id_by_title(self, key: str, title: str, posting_day: str) -> str | None: ...
@@ -195,20 +220,41 @@ class Site(ABC):
     @abstractmethod
     def _download_path(self, attachment: Content) -> str: ...
 
+    async def _listed(self, content: Content, kind: Below, limit: int) -> Batch[Content]:
+        if not content.can_hold(kind):
+            return Batch([])
+        batch = await self._below(content, kind, limit)
+        # Whoever sees a page sees all its attachments, but not all its children.
+        return self._noted(batch, limit) if kind == "page" else batch
+
+    def _noted(self, batch: Batch[T], limit: int) -> Batch[T]:
+        self._lists_filled.append(len(batch.items) >= limit)
+        return batch
+
+    async def _space_by_key(self, key: str) -> v1.SpaceJson | None:
+        # Unlike CQL, the filter may mind case; keys are mostly upper case.
+        for spelling in dict.fromkeys([key, key.upper()]):
+            found = await self._list_all(
+                self._spaces_path, self._space_filter(spelling), v1.SpaceJson
+            )
+            for space in found.items:
+                if key.lower() in (space.key.lower(), space.current_active_alias.lower()):
+                    return space
+        return None
+
     async def _get(self, path: str, params: Params, shape: type[T]) -> T:
-        return await self.requester.get_json(self._root + path, params, shape)
+        return v1.parse(await self.requester.get(self._root + path, params), shape)
 
     async def _list(
-        self, path: str, params: Params, row: type[T], position: str, limit: int
+        self, path: str, params: Params, row: type[T], position: str, limit: int = ROWS_PER_REQUEST
     ) -> Batch[T]:
         shape = v1.Listing[row]  # type: ignore[valid-type]
         listing = await self._get(path, {**params, **self._paging(position, limit)}, shape)
-        self._lists_filled.append(len(listing.results) >= limit)
         return Batch(listing.results, self._next(listing, position))
 
     async def _list_all(
-        self, path: str, params: Params, row: type[T], limit: int = MAX_LISTED, position: str = ""
-    ) -> Batch[T]:
+        self, path: str, params: Params, row: type[Row], limit: int = MAX_LISTED, position: str = ""
+    ) -> Batch[Row]:
         return await collect(
             lambda position, wanted: self._list(path, params, row, position, wanted),
             limit,
@@ -217,17 +263,28 @@ class Site(ABC):
 
 
 async def collect(
-    fetch: Callable[[str, int], Awaitable[Batch[T]]], limit: int, position: str
-) -> Batch[T]:
-    """Follows a list for `limit` items. Short and empty pages occur before its end."""
-    items: list[T] = []
+    fetch: Callable[[str, int], Awaitable[Batch[Row]]], limit: int, position: str
+) -> Batch[Row]:
+    """Follows a list for `limit` items. Short, empty and overlapping pages occur before its end."""
+    items: dict[object, Row] = {}
     for _ in range(_MAX_REQUESTS_PER_LIST):
-        batch = await fetch(position, min(limit - len(items), _ROWS_PER_REQUEST))
-        items += batch.items
+        batch = await fetch(position, min(limit - len(items), ROWS_PER_REQUEST))
+        # A user in search results has no id.
+        items |= {(row.type, row.id or id(row)): row for row in batch.items}
         position = batch.next
         if not position or len(items) >= limit:
             break
-    return Batch(items, position)
+    return Batch(list(items.values()), position)
+
+
+def chunks(ids: Sequence[str], size: int) -> list[Sequence[str]]:
+    return [ids[at : at + size] for at in range(0, len(ids), size)]
+
+
+def offset(position: str) -> int:
+    if position and not (position.isascii() and position.isdecimal() and len(position) < 10):
+        raise errors.InvalidArgument("The cursor is not from this site. Start again without it.")
+    return int(position or 0)
 
 
 def missing(content_id: str) -> errors.NotFound:

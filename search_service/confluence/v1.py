@@ -2,18 +2,34 @@
 
 import html
 import re
+from dataclasses import replace
 from datetime import datetime
 from typing import Generic, TypeVar
+from urllib.parse import parse_qs, unquote, urlsplit
 
 from msgspec import Struct, field
 
 from search_service.confluence.model import Content, Ref, Space
+from search_service.confluence.transport import decode
+from search_service.errors import NotConfluence
+from search_service.http_client import Reply
 
 T = TypeVar("T")
 
 _LONGEST_PATH = 100
+_ENCODED_CYRILLIC = re.compile(r"(?:%D[01]%[89AB][0-9A-F])+")
+# Only a key ends so: inside a string the quote would follow a backslash.
+_NULL_FIELD = re.compile(rb'(?<=\w)"\s*:\s*null')
 _ESCAPED_EMOJI = re.compile(r"\\u(D[89AB][0-9A-F]{2})\\u(D[C-F][0-9A-F]{2})", re.IGNORECASE)
 _ID_IN_URL = re.compile(r"(?:pageId=|/pages/|/blog/(?:\d{4}/\d\d/\d\d/)?)(\d+)")
+
+
+def parse(reply: Reply, shape: type[T]) -> T:
+    """Any field may be null, and then counts as absent."""
+    try:
+        return decode(reply, shape)
+    except NotConfluence:
+        return decode(replace(reply, body=_NULL_FIELD.sub(b'?":null', reply.body)), shape)
 
 
 class Json(Struct, rename="camel", gc=False):
@@ -25,12 +41,17 @@ class Links(Struct, frozen=True):
     download: str = ""
     next: str | None = None
 
+    def parameter_of_next(self, name: str) -> str:
+        # A cursor is base64, and its plus signs may come unescaped.
+        return parse_qs(urlsplit(self.next or "").query.replace("+", "%2B")).get(name, [""])[0]
+
     def path_of(self, kind: str, content_id: str | int) -> str:
         # A percent-encoded Russian title would cost a model more than the excerpt beside it.
-        too_long = kind in ("page", "blogpost") and len(self.webui) > _LONGEST_PATH
-        if self.webui and not too_long:
-            return self.webui
-        return f"/pages/viewpage.action?pageId={content_id}"
+        if not self.webui or (len(self.webui) > _LONGEST_PATH and kind in ("page", "blogpost")):
+            return f"/pages/viewpage.action?pageId={content_id}"
+        if len(self.webui) > _LONGEST_PATH:
+            return _ENCODED_CYRILLIC.sub(lambda letters: unquote(letters[0]), self.webui)
+        return self.webui
 
 
 class Listing(Json, Generic[T]):
@@ -52,6 +73,7 @@ class SpaceJson(Json):
     id: str | int = ""
     homepage: Titled | None = None
     homepage_id: str | None = None  # v2, whose spaces are otherwise alike
+    current_active_alias: str = ""  # what links show after the key was renamed
     links: Links = field(name="_links", default=Links())
 
     def to_space(self, site_url: str) -> Space:

@@ -26,6 +26,7 @@ class Item(v1.Json):
     status: str = "current"
     title: str = ""
     space_id: str | None = None
+    parent_id: str | None = None
     page_id: str | None = None
     blog_post_id: str | None = None
     parent_comment_id: str | None = None

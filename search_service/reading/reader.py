@@ -1,15 +1,19 @@
 """read_content: fetches a page, comment or attachment and returns one portion of it."""
 
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
+from typing import TypeVar
 
 from cachetools import LRUCache
 
 from search_service import errors
 from search_service.concurrency import Tasks
 from search_service.confluence import links
-from search_service.confluence.model import Comment, Content
-from search_service.confluence.site import Site
+from search_service.confluence.model import Batch, Comment, Content
+from search_service.confluence.site import MAX_LISTED, ROWS_PER_REQUEST, Site
 from search_service.query.glossary import Glossary
 from search_service.query.parse import Query, parse
 from search_service.ranking.scoring import score_sections
@@ -19,16 +23,18 @@ from search_service.reading.comments import all_comments, comments_markdown
 from search_service.reading.cutting import json_cost
 from search_service.reading.includes import permitted_view
 from search_service.reading.markdown import to_markdown
-from search_service.workers import Workers
+from search_service.workers import Workers, size_of
+
+T = TypeVar("T")
 
 _PAGE_TYPES = ("page", "blogpost")
 # Starts the cursor of a text that has the comments appended.
 _WITH_COMMENTS = "c."
 # A file is read a portion at a time, and need not be downloaded for each.
 _FILE_CACHE_CHARS = 16_000_000
-# What field names cost as JSON, in the reply and in each listed attachment or outline entry.
-_FRAME_CHARS, _ATTACHMENT_FRAME_CHARS = 330, 55
-_ATTACHMENTS_SHARE = 0.2
+# What field names and the note on a cut outline cost as JSON, in the reply and in each attachment.
+_FRAME_CHARS, _ATTACHMENT_FRAME_CHARS = 380, 55
+_ATTACHMENTS_SHARE, _BREADCRUMB_SHARE, _LABELS_SHARE = 0.2, 0.1, 0.05
 _LEAST_BUDGET = 600
 
 
@@ -86,34 +92,31 @@ class Reader:
     async def read(self, site: Site, request: ReadRequest) -> Reading:
         if request.cursor:
             request = replace(request, include_comments=request.cursor.startswith(_WITH_COMMENTS))
-        content = await _open(site, request.reference)
         warnings: list[str] = []
-        files: list[Content] = []
         threads = None
-        if content.type in _PAGE_TYPES:
-            with Tasks() as tasks:
-                listing = tasks.start(_listed_files(site, content, request, warnings))
-                if request.include_comments:
-                    threads = await self._threads(site, content, warnings)
-                files = await listing
-        elif request.include_comments:
-            warnings.append("Comments are read with the page that this belongs to.")
+        with Tasks() as tasks:
+            content, listing = await _open(site, request, tasks)
+            if request.include_comments and content.type in _PAGE_TYPES:
+                threads = await self._threads(site, content, warnings)
+            elif request.include_comments:
+                warnings.append("Comments are read with the page that this belongs to.")
+            files = await _listed_files(content, listing, request, warnings) if listing else []
+        if not request.cursor:
+            _shorten_context(content, request.max_chars, warnings)
 
         query = parse(request.query, self.glossary) if request.query else None
         spent = _context_cost(content, files, request) + json_cost(warnings)
         job = _Job(request, query, content.id, max(request.max_chars - spent, _LEAST_BUDGET))
         if content.type == "attachment":
             text = await self._file_text(site, content)
-            portion = await self.workers.run(job.from_markdown, text, size=len(text))
+            portion = await self.workers.run(job.from_markdown, text, size=size_of(text))
         elif content.view is None:
             raise errors.Unreadable(
                 f"This {content.type} has no text to read. get_page_children lists a folder."
             )
         else:
             view = await permitted_view(site, self.workers, content)
-            size = len(view) + sum(
-                len(c.content.view or "") for _, c in all_comments(threads or [])
-            )
+            size = size_of(view, *(at.content.view or "" for _, at in all_comments(threads or [])))
             portion = await self.workers.run(job.from_html, view, threads, site.url, size=size)
         if portion.next_cursor and threads is not None:
             portion = replace(portion, next_cursor=_WITH_COMMENTS + portion.next_cursor)
@@ -134,8 +137,8 @@ class Reader:
         attachments.check_supported(file.title, file.media_type)
         if file.file_size > attachments.MAX_DOWNLOAD_BYTES:
             raise errors.TooLarge(
-                f'"{file.title}" is {file.file_size >> 20} MB, over the limit of'
-                f" {attachments.MAX_DOWNLOAD_BYTES >> 20} MB. Open it in a browser: {file.url}"
+                f'"{file.title}" is {file.file_size >> 20} MiB, over the limit of'
+                f" {attachments.MAX_DOWNLOAD_BYTES >> 20} MiB. Open it in a browser: {file.url}"
             )
         # Confluence has just shown this version to this caller.
         key = site.requester.account.credentials.identity, file.id, file.version, file.file_size
@@ -150,40 +153,65 @@ class Reader:
         return text
 
 
-async def _open(site: Site, reference: str) -> Content:
-    link = links.parse_reference(reference, site.url, "content_id")
-    content = await site.content(link.comment_id or await links.page_id_of(link, site))
-    if not link.file_name or link.comment_id:
-        return content
-    for file in (await site.attachments(content)).items:
-        if link.file_name in (file.title, file.title.replace(" ", "+")):
-            return await site.content(file.id)
+async def _open(
+    site: Site, request: ReadRequest, tasks: Tasks
+) -> tuple[Content, Awaitable[Batch[Content]] | None]:
+    """The content and, for its first portion, its attachments."""
+    link = links.parse_reference(request.reference, site.url, "content_id")
+    if link.part_id:
+        # A link outlives the comment that it points at, and a file can be uploaded anew.
+        with suppress(errors.NotFound):
+            return await site.content(link.part_id), None
+    content_id = await links.page_id_of(link, site)
+    if link.file_name:
+        return await _file_named(site, content_id, link.file_name, tasks), None
+    if request.cursor:
+        return await site.content(content_id), None
+    return await site.content_with(content_id, "attachment", ROWS_PER_REQUEST, tasks)
+
+
+async def _file_named(site: Site, page_id: str, name: str, tasks: Tasks) -> Content:
+    _, listing = await site.content_with(page_id, "attachment", MAX_LISTED, tasks)
+    ids = {file.title: file.id for file in (await listing).items}
+    if file_id := ids.get(name) or ids.get(name.replace("+", " ")):
+        return await site.content(file_id)
     raise errors.NotFound(
-        f'Page {content.id} has no attachment named "{link.file_name}". Read the page to see its'
-        " attachments."
+        f'Page {page_id} has no attachment named "{name}". Read the page to see its attachments.'
     )
 
 
 async def _listed_files(
-    site: Site, page: Content, request: ReadRequest, warnings: list[str]
+    page: Content, listing: Awaitable[Batch[Content]], request: ReadRequest, warnings: list[str]
 ) -> list[Content]:
     """As many of the page's attachments as their share of the budget holds."""
-    if request.cursor:
-        return []
     try:
-        files = (await site.attachments(page)).items
-    except (errors.Forbidden, errors.ConfluenceUnavailable, errors.Throttled) as failure:
+        files = await listing
+    except errors.CredentialsRefused:
+        raise
+    except errors.ServiceError as failure:
         warnings.append(f"The attachments could not be listed. {failure}")
         return []
-    room = request.max_chars * _ATTACHMENTS_SHARE
-    for count, file in enumerate(files):
-        if (room := room - _file_cost(file)) < 0:
-            warnings.append(
-                f"{count} of {len(files)} attachments are listed. For all, use search_by_cql with"
-                f" type = attachment AND container = {page.id}."
-            )
-            return files[:count]
-    return files
+    shown = _fitting(files.items, _file_cost, request.max_chars * _ATTACHMENTS_SHARE)
+    if files.next or len(shown) < len(files.items):
+        warnings.append(
+            f"{len(shown)} of {'over ' if files.next else ''}{len(files.items)} attachments are"
+            f" listed. For all, use search_by_cql with type = attachment AND container = {page.id}."
+        )
+    return shown
+
+
+def _shorten_context(content: Content, max_chars: int, warnings: list[str]) -> None:
+    labels = _fitting(content.labels, json_cost, max_chars * _LABELS_SHARE)
+    nearest = _fitting(
+        content.ancestors[::-1], lambda ref: json_cost(ref.title), max_chars * _BREADCRUMB_SHARE
+    )
+    if len(labels) < len(content.labels) or len(nearest) < len(content.ancestors):
+        warnings.append("The breadcrumb or labels were cut to fit max_chars.")
+    content.labels, content.ancestors = labels, nearest[::-1]
+
+
+def _fitting(items: list[T], cost: Callable[[T], int], room: float) -> list[T]:
+    return items[: bisect_right(list(accumulate(map(cost, items))), room)]
 
 
 def _file_cost(file: Content) -> int:

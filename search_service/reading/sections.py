@@ -20,8 +20,12 @@ _WHOLE_SECTION_CHARS = 4000
 _PASSAGE_CHARS = 1500
 _SHARE_OF_BEST_SCORE = 0.4
 _WORD = re.compile(r"[^\W_]+")
-# Statuses, emoticons, dates and mentions, which the headings of search hits leave out.
-_DECORATION = re.compile(r"\[[^\[\]]*\]|:[\w+-]+:|\(?\d{4}-\d\d-\d\d\)?|@\S+")
+# What the headings of search hits leave out: emoticons, mentions, and a date's wording.
+_RENDERED = re.compile(
+    r":[\w+-]+:|@\S+(?: [A-ZА-ЯЁ][\w.-]*){0,2}"
+    r"|(?:\d\d? \w+\.?|[A-Z][a-z]+ \d\d?,) \d{4}(?: г\.)? (?=\(\d{4}-\d\d-\d\d\))"
+)
+_STATUS_OR_DATE = re.compile(r"\[[^\[\]]*\]|\d{4}-\d\d-\d\d")
 
 
 def _fold(name: str) -> str:
@@ -41,7 +45,8 @@ _SPELLINGS: tuple[Callable[[str], str], ...] = (
     str,
     _fold,
     _letters,
-    lambda name: _letters(_DECORATION.sub("", name)),
+    lambda name: _letters(_RENDERED.sub("", name)),
+    lambda name: _letters(_STATUS_OR_DATE.sub("", _RENDERED.sub("", name))),
 )
 
 

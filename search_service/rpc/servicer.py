@@ -29,7 +29,8 @@ class SearchServicer:
         asked = arguments.search_request(request, self.max_variants)
         async with self.confluence.visit(caller.authorization, caller.deadline) as site:
             if request.ancestor_id.strip():
-                ancestor = await browsing.page_id(site, request.ancestor_id, "ancestor_id")
+                reference = arguments.reference("ancestor_id", request.ancestor_id)
+                ancestor = await browsing.page_id(site, reference, "ancestor_id")
                 asked = replace(asked, filters=replace(asked.filters, ancestor_id=ancestor))
             result = await self.searcher.search(site, asked)
         return messages.search_response(result, request.explain)
