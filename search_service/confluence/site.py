@@ -43,12 +43,6 @@ class Site(ABC):
         self.allowlist = allowlist
         self.url = address.site_url
         self._root = address.api_root
-        self._lists_filled: list[bool] = []
-
-    @property
-    def came_up_short(self) -> bool:
-        """Whether no list was as long as asked, which is how anonymous access looks."""
-        return bool(self._lists_filled) and not any(self._lists_filled)
 
     async def search(
         self,
@@ -78,8 +72,6 @@ class Site(ABC):
             for row, raw in zip(rows, raw_rows, strict=True):
                 content = raw.get("content") or {}
                 row.expansions = {name: content[name] for name in keep if name in content}
-        if excerpts:
-            self._lists_filled.append(len(rows) >= limit)
         admitted = [row for row in rows if self.allowlist.admits(row.space.key)]
         return Batch(admitted, self._next(listing, position))
 
@@ -120,7 +112,7 @@ class Site(ABC):
         try:
             if self.allowlist:
                 self.allowlist.require(await self._space_key_of(page_id))
-            return self._noted(await self._children(page_id, limit, position), limit)
+            return await self._children(page_id, limit, position)
         except errors.NotFound:
             raise missing(page_id) from None
 
@@ -139,9 +131,7 @@ class Site(ABC):
             spaces = Batch(found[start:end], str(end) if end < len(found) else "")
         else:
             spaces = await self._list_all(self._spaces_path, {}, v1.SpaceJson, limit, position)
-        return self._noted(
-            Batch([at.to_space(self.url) for at in spaces.items], spaces.next), limit
-        )
+        return Batch([space.to_space(self.url) for space in spaces.items], spaces.next)
 
     async def home_page_id(self, key: str) -> str:
         self.allowlist.require(key)
@@ -221,15 +211,7 @@ class Site(ABC):
     def _download_path(self, attachment: Content) -> str: ...
 
     async def _listed(self, content: Content, kind: Below, limit: int) -> Batch[Content]:
-        if not content.can_hold(kind):
-            return Batch([])
-        batch = await self._below(content, kind, limit)
-        # Whoever sees a page sees all its attachments, but not all its children.
-        return self._noted(batch, limit) if kind == "page" else batch
-
-    def _noted(self, batch: Batch[T], limit: int) -> Batch[T]:
-        self._lists_filled.append(len(batch.items) >= limit)
-        return batch
+        return await self._below(content, kind, limit) if content.can_hold(kind) else Batch([])
 
     async def _space_by_key(self, key: str) -> v1.SpaceJson | None:
         # Unlike CQL, the filter may mind case; keys are mostly upper case.
