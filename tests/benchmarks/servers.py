@@ -104,7 +104,12 @@ async def our_server(demo, command=COMMAND, **settings):
         system(command=command, grpc_port=grpc_port, **settings) as started,
         mcp_client(started.url) as client,
     ):
-        yield Server(started, client, grpc_port)
+        try:
+            yield Server(started, client, grpc_port)
+        except Exception as error:
+            unusual = [line for line in started.log.splitlines() if '"level": "info"' not in line]
+            error.add_note("\n".join(["Our log, without its info lines:", *unusual[-30:]]))
+            raise
 
 
 @asynccontextmanager
