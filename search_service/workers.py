@@ -16,8 +16,8 @@ from search_service.errors import TooLarge, Unreadable
 
 T = TypeVar("T")
 
-# Up to this `size_of` a job takes about 20 ms at most, and a process adds no throughput.
-INLINE_SIZE = 100_000
+# Up to this `size_of` a job takes about 10 ms at most.
+INLINE_SIZE = 60_000
 TIME_LIMIT_SECONDS = 30.0
 MEMORY_LIMIT_BYTES = 2 * 2**30
 _PROCESSES_PER_POOL = 2

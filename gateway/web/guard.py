@@ -76,9 +76,7 @@ class Guard:
 
     def may_see_details(self, request: web.Request) -> bool:
         """Whether a probe's answer may name the user and the site."""
-        if self._token:
-            return self._is_authorized(request)
-        return request.headers.get("Host", "") in self._hosts
+        return bool(self._token) and self._is_authorized(request)
 
     def _is_authorized(self, request: web.Request) -> bool:
         offered = request.headers.get("Authorization", "")

@@ -21,7 +21,8 @@ CACHE_SECONDS = 3.0
 WAIT_SECONDS = 5.0
 # For callers who may not see the real message, which can name the site or the user.
 _SAFE_WORDS = {
-    "credentials_refused": "Confluence refused the credentials, or there are none.",
+    "credentials_refused": "Confluence refused the credentials, or there are none. With a"
+    " personal access token, leave CONFLUENCE_USERNAME empty.",
     "forbidden": "Confluence forbids this account to use its API.",
     "not_confluence": "A login page, a firewall or another site answered in place of Confluence.",
     "confluence_unavailable": "Confluence is unreachable or failing.",
@@ -46,6 +47,7 @@ class _State:
         if not self.reason:
             return {"ok": True} | ({"username": self.username} if details and self.username else {})
         safe = _SAFE_WORDS.get(self.reason, "The check failed. See the search service's log.")
+        safe += " `confluence-mcp doctor` and the tool confluence_health say more."
         return {"ok": False, "reason": self.reason, "error": (details and self.message) or safe}
 
 

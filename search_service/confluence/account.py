@@ -49,6 +49,11 @@ class Account:
         return self.credentials.is_basic and not self.is_cloud
 
     @property
+    def is_checked_on_every_call(self) -> bool:
+        """Where replies do not name the user, nothing in them shows that a token has lapsed."""
+        return not (self.has_password or (self.login and self.login.names_user))
+
+    @property
     def is_throttled(self) -> bool:
         return time.monotonic() - self._throttled_at < THROTTLE_MEMORY
 

@@ -50,8 +50,7 @@ class Confluence:
         kind = Cloud if login.address.is_cloud else DataCenter
 
         with Tasks() as tasks:
-            # Where replies do not name the user, nothing in them shows that a token has lapsed.
-            due = not (checked or login.names_user or account.has_password)
+            due = account.is_checked_on_every_call and not checked
             check = tasks.start(self._sign_in(requester)) if due else None
             try:
                 yield kind(requester, login.address, self._allowlist)

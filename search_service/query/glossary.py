@@ -9,7 +9,7 @@ from charset_normalizer import from_bytes
 
 from confluence_search.runtime.settings import SettingsError
 from search_service.query import lexicon
-from search_service.query.words import split, stem
+from search_service.query.words import split
 
 MAX_BYTES = 5 << 20
 _ENCODINGS = ["utf_8", "utf_16", "cp1251"]
@@ -22,12 +22,12 @@ class Glossary:
     """Groups of phrases that mean the same. Each stands for the others, in any word form."""
 
     def __init__(self, groups: Iterable[Sequence[str]] = ()) -> None:
-        self._by_first_stem: dict[str, list[tuple[Phrase, Sequence[str]]]] = defaultdict(list)
+        self._by_first_word: dict[str, list[tuple[Phrase, Sequence[str]]]] = defaultdict(list)
         for group in groups:
             for phrase in group:
-                stems = tuple(map(stem, split(phrase)[0]))
+                words = tuple(split(phrase))
                 others = [other for other in group if other != phrase]
-                self._by_first_stem[stems[0]].append((stems, others))
+                self._by_first_word[words[0]].append((words, others))
 
     @classmethod
     def load(cls, path: Path) -> "Glossary":
@@ -54,14 +54,14 @@ class Glossary:
 
     def synonyms(self, words: Sequence[str]) -> list[str]:
         """Other names for whatever these words mention."""
-        if not self._by_first_stem:
+        if not self._by_first_word:
             return []
-        stems = [{stem(form.replace("ё", "е")) for form in lexicon.forms(word)} for word in words]
+        forms = [set(split(" ".join(lexicon.forms(word)))) for word in words]
         found: list[str] = []
-        for at, first_stems in enumerate(stems):
-            for first in sorted(first_stems):
-                for phrase, others in self._by_first_stem.get(first, ()):
-                    rest = stems[at : at + len(phrase)]
+        for at, first_forms in enumerate(forms):
+            for first in sorted(first_forms):
+                for phrase, others in self._by_first_word.get(first, ()):
+                    rest = forms[at : at + len(phrase)]
                     if len(rest) == len(phrase) and all(map(set.__contains__, rest, phrase)):
                         found += others
         return list(dict.fromkeys(found))
@@ -69,4 +69,4 @@ class Glossary:
 
 def _phrases(line: str) -> list[str]:
     cells = (" ".join(cell.split()).strip("\"' ") for cell in _SEPARATOR.split(line))
-    return [cell for cell in cells if split(cell)[0]]
+    return [cell for cell in cells if split(cell)]

@@ -7,16 +7,19 @@ from functools import lru_cache
 from typing import Any
 
 import pymorphy3
+import Stemmer
 import wordfreq
 
-from search_service.query.words import is_russian, stem
+from search_service.query.words import is_russian
 
 _MORPHOLOGY = pymorphy3.MorphAnalyzer()
 _RUSSIAN: dict[str, float] = wordfreq.get_frequency_dict("ru", "small")
 _ENGLISH: dict[str, float] = wordfreq.get_frequency_dict("en", "small")
+_stem = Stemmer.Stemmer("english", 0).stemWord
 _ENGLISH_BY_STEM = defaultdict(list)
 for _word in filter(str.isalpha, _ENGLISH):
-    _ENGLISH_BY_STEM[stem(_word)].append(_word)
+    _ENGLISH_BY_STEM[_stem(_word)].append(_word)
+_ENGLISH_ENDINGS = ("", "s", "e", "es", "ed", "ing", "y", "ies")
 
 # "стали" is a noun or a verb: a reading at least this likely beside the best one counts too.
 _LIKELY_READING = 0.3
@@ -44,7 +47,7 @@ def is_listed(word: str) -> bool:
 
 
 def is_known(word: str) -> bool:
-    return is_listed(word) or stem(word) in _ENGLISH_BY_STEM
+    return is_listed(word) or _stem(word) in _ENGLISH_BY_STEM
 
 
 @lru_cache(maxsize=10_000)
@@ -72,8 +75,19 @@ def noun_lemma(word: str) -> str | None:
 def forms(word: str) -> tuple[str, ...]:
     """The word, then its other forms from the commonest down, with both "ё" and "е"."""
     found = {form.word for reading in _readings(word) for form in reading.lexeme}
-    found |= {form.replace("ё", "е") for form in found} | set(_ENGLISH_BY_STEM.get(stem(word), ()))
-    return (word, *sorted(found - {word}, key=lambda form: (-frequency(form), len(form), form)))
+    found |= {form.replace("ё", "е") for form in found}
+    if word.isascii() and word.isalpha():
+        stem = _stem(word)
+        # Jargon is in no word list, and takes the regular endings.
+        bases = (word, stem, stem[:-1])
+        regular = {base + ending for base in bases for ending in _ENGLISH_ENDINGS}
+        found |= {*_ENGLISH_BY_STEM.get(stem, ()), *(one for one in regular if _stem(one) == stem)}
+    return (
+        word,
+        *sorted(
+            found - {word}, key=lambda form: (-frequency(form), len(form), form[-1] != "s", form)
+        ),
+    )
 
 
 @lru_cache(maxsize=10_000)

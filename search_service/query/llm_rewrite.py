@@ -8,7 +8,8 @@ import msgspec
 from search_service.model_api import ModelApi, ModelFailed
 
 MAX_REWRITES = 5
-_LONGEST_REWRITE = 200
+# A longer line is the model answering the query, or thinking aloud.
+_LONGEST_REWRITE, _MOST_WORDS_ADDED = 200, 8
 _INSTRUCTION = (
     "You help to search a company wiki. Rewrite the user's query in 3 to 5 different ways, with"
     " the synonyms and terms that a wiki page on the subject would use. Keep each rewrite short"
@@ -55,8 +56,10 @@ def parse_rewrites(reply: str, query: str) -> list[str]:
     listed = [line[mark.end() :] for line in lines if (mark := _LIST_MARK.match(line))]
     rewrites: dict[str, str] = {}
     for line in _json_strings(reply) or listed or lines:
-        line = " ".join(line.split()).strip("\"'`*«»“”,[] ")
-        if re.search(r"[^\W_]", line) and not line.endswith(":") and len(line) <= _LONGEST_REWRITE:
+        line = " ".join(line.replace("**", "").split()).strip("\"'`*«»“”,[] ")
+        added = len(line.split()) - len(query.split())
+        is_short = len(line) <= _LONGEST_REWRITE and added <= _MOST_WORDS_ADDED
+        if is_short and re.search(r"[^\W_]", line) and not line.endswith(":"):
             rewrites.setdefault(line.lower(), line)
     rewrites.pop(query.lower(), None)
     return list(rewrites.values())[:MAX_REWRITES]

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from search_service.query import lexicon, spelling
 from search_service.query.glossary import Glossary
-from search_service.query.words import fold, key
+from search_service.query.words import keys_of
 
 # Of a pasted letter or stack trace, this many of the rarest words are searched for.
 MAX_WORDS = 48
@@ -128,7 +128,7 @@ def _term(word: str) -> Term:
     # A typo of a common word is no rarer than that word.
     commonness = max(lexicon.frequency(form) for form in (*forms, correction))
     weight = min(max((7.3 - commonness) / 3.3, 0.1), 1) * (SIDE_WEIGHT if is_function_word else 1)
-    keys = frozenset(map(key, fold(" ".join(forms)).split()))
+    keys = keys_of(" ".join(forms))
     return Term(word, forms, keys, weight, is_function_word, correction, spellings)
 
 

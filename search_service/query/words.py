@@ -1,18 +1,21 @@
-"""Cuts text into words and reduces each to keys that its other forms share."""
+"""Cuts text into words, as strings or as numeric keys.
+
+Pages are never stemmed: a query lists its words' forms, and their keys are looked for. Keying a
+page is a few passes over an array, with no Python object made for any word.
+"""
 
 import unicodedata
-from functools import lru_cache
-from zlib import crc32
+from functools import cache
 
 import numpy as np
-import Stemmer
 from numpy.typing import NDArray
 
-# Stems that agree this far are taken for relatives: "монетизация" and "монетизировать".
+# Words that agree this far are taken for relatives: "монетизация" and "монетизировать".
 ROOT_LENGTH = 5
 
-_RUSSIAN, _ENGLISH = Stemmer.Stemmer("russian", 0), Stemmer.Stemmer("english", 0)
 _SPACE = ord(" ")
+# Any large odd number: it has an inverse modulo 2**32.
+_BASE = 0x9E3779B1
 
 
 def _folded(character: str) -> int:
@@ -23,35 +26,43 @@ def _folded(character: str) -> int:
     return ord(unicodedata.normalize("NFD", lower)[0] if lower <= "ſ" or lower == "ё" else lower)
 
 
-# A table lookup over the whole text is many times faster than a regular expression.
 _FOLD = np.array([_folded(chr(code)) for code in range(0x10000)], dtype="<u4")
 
 
-def split(text: str) -> tuple[list[str], NDArray[np.int32]]:
-    """The words in lower case with "ё" as "е", and the offset of each in `text`."""
-    codes = np.frombuffer(f" {text}".encode("utf-32-le", "replace"), dtype="<u4")
-    folded = _FOLD.take(codes, mode="clip")
-    gaps = folded == _SPACE
-    offsets = np.flatnonzero(gaps[:-1] & ~gaps[1:]).astype(np.int32)
-    return folded.tobytes().decode("utf-32-le").split(), offsets
+def split(text: str) -> list[str]:
+    """The words in lower case, with "ё" as "е"."""
+    return _codes(text).tobytes().decode("utf-32-le").split()
 
 
-def fold(text: str) -> str:
-    return " ".join(split(text)[0])
+def keyed(text: str) -> tuple[NDArray[np.uint64], NDArray[np.int32]]:
+    """Each word's key and offset. A key's low half hashes the word, and its high half the root."""
+    codes = _codes(f" {text} ")
+    is_letter = codes != _SPACE
+    edges = np.flatnonzero(is_letter[:-1] != is_letter[1:])
+    before, last = edges[::2], edges[1::2]
+    # A rolling hash: any stretch's is the difference of two running sums, scaled back.
+    powers, inverses = _powers(len(codes).bit_length())
+    sums = np.cumsum(codes * powers[: len(codes)], dtype=np.uint32)
+    start, scale = sums[before], inverses[before]
+    word = (sums[last] - start) * scale
+    root = (sums[np.minimum(last, before + ROOT_LENGTH)] - start) * scale
+    return root.astype(np.uint64) << np.uint64(32) | word, before.astype(np.int32)
+
+
+def keys_of(text: str) -> frozenset[int]:
+    return frozenset(keyed(text)[0].tolist())
 
 
 def is_russian(word: str) -> bool:
     return "а" <= word[-1:] <= "ё"
 
 
-def stem(word: str) -> str:
-    return str((_RUSSIAN if is_russian(word) else _ENGLISH).stemWord(word))
+def _codes(text: str) -> NDArray[np.uint32]:
+    return _FOLD.take(np.frombuffer(text.encode("utf-32-le", "replace"), "<u4"), mode="clip")
 
 
-@lru_cache(maxsize=100_000)
-def key(word: str) -> int:
-    """A folded word's stem and root, hashed into the low and high halves of one number."""
-    word_stem = stem(word)
-    # Numbers that begin alike are not related.
-    root = word_stem[:ROOT_LENGTH] if word_stem.isalpha() else word_stem
-    return crc32(word_stem.encode()) | crc32(root.encode()) << 32
+@cache
+def _powers(bits: int) -> list[NDArray[np.uint32]]:
+    """The first 2**bits powers of the base, and of its inverse."""
+    bases = _BASE, pow(_BASE, -1, 1 << 32)
+    return [np.full(1 << bits, base, np.uint32).cumprod(dtype=np.uint32) for base in bases]

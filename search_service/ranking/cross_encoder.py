@@ -10,9 +10,9 @@ import structlog
 from confluence_search.runtime.settings import SettingsError
 from search_service.model_api import ModelFailed
 
-_MAX_TOKENS = 192
+_MAX_TOKENS = 256
 # Passages of like length go together, so that little of a batch is padding.
-_BATCH = 5
+_BATCH = 4
 
 
 class LocalReranker:

@@ -39,8 +39,7 @@ class Document:
             starts.append((size, size + len(heading) + 1))
             size += len(heading) + len(lines[-1]) + 2
         text = "\n".join(lines)
-        found, offsets = words.split(text)
-        keys = np.fromiter(map(words.key, found), np.uint64, len(found))
+        keys, offsets = words.keyed(text)
         chars = np.array(starts)
         return cls(text, keys, offsets, chars, offsets.searchsorted(chars), is_whole)
 

@@ -47,11 +47,14 @@ def find_matches(terms: Sequence[Term], documents: Sequence[Document], seen: str
     found = np.bincount(term[exact], minlength=len(terms))
     doubtful = [at for at, t in enumerate(terms) if (t.correction or t.spellings) and not found[at]]
     if doubtful:
-        vocabulary = sorted(set(words.split(seen)[0]))
+        vocabulary = sorted(set(words.split(seen)))
         for at in doubtful:
             keys_by_term[at] |= _keys_of_what_was_meant(terms[at], vocabulary)
         word, term, exact = _locate(keys_by_term, keys)
 
+    # Numbers and codes that begin alike are not related.
+    counts = exact | np.array([one.word.isalpha() for one in terms])[term]
+    word, term, exact = word[counts], term[counts], exact[counts]
     first_word = np.cumsum([0] + [len(document.keys) for document in documents])
     first_section = np.cumsum([0] + [len(document.section_words) for document in documents])
     bounds = np.concatenate([document.section_words for document in documents])
@@ -73,7 +76,7 @@ def find_matches(terms: Sequence[Term], documents: Sequence[Document], seen: str
 def _locate(
     keys_by_term: Sequence[frozenset[int]], keys: NDArray[np.uint64]
 ) -> tuple[Ints, Ints, NDArray[np.bool_]]:
-    """Positions in `keys` that match a term, which term, and whether by stem or only by root."""
+    """Positions in `keys` that match a term, which term, and whether as a form or only by root."""
     by_key = {key: at for at, own in reversed(list(enumerate(keys_by_term))) for key in own}
     wanted = np.array(sorted(by_key) or [0], dtype=np.uint64)
     owner = np.array([by_key.get(key, 0) for key in wanted.tolist()])
@@ -95,4 +98,4 @@ def _keys_of_what_was_meant(term: Term, vocabulary: Sequence[str]) -> frozenset[
         scorer = OSA.normalized_similarity
         if near := process.extractOne(spelling, vocabulary, scorer=scorer, score_cutoff=_LIKENESS):
             meant.append(near[0])
-    return frozenset(map(words.key, words.split(" ".join(meant))[0]))
+    return words.keys_of(" ".join(meant))

@@ -13,9 +13,10 @@ from search_service.ranking.document import Document
 from search_service.ranking.passage import passage_at
 from search_service.ranking.scoring import Scored
 
-RERANKED = 20
-PASSAGE_CHARS = 400
-WEIGHT = 1.0
+RERANKED = 16
+# The model reads a page's title, its first lines, which say what it is about, and its best passage.
+LEAD_CHARS, PASSAGE_CHARS = 220, 300
+WEIGHT = 0.8
 # Logits closer together than this are not stretched: the model sees little to choose between.
 _LEAST_SPREAD = 10
 
@@ -73,7 +74,9 @@ async def rerank(
 
 def _shown(document: Document, scored: Scored) -> str:
     passage = passage_at(document, scored.passage_at, PASSAGE_CHARS)
-    return "\n".join(filter(None, [document.heading(0), passage.section, passage.text]))
+    is_deep = (scored.passage_at or 0) > document.section_chars[0, 1] + LEAD_CHARS
+    lead = passage_at(document, None, LEAD_CHARS).text if is_deep else ""
+    return "\n".join(filter(None, [document.heading(0), lead, passage.section, passage.text]))
 
 
 def _from_zero_to_one(raw: Sequence[float]) -> list[float]:

@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser
 from search_service.confluence.allowlist import Allowlist
 from search_service.confluence.model import Content
 from search_service.confluence.site import Site
-from search_service.workers import Workers
+from search_service.workers import Workers, size_of
 
 _NAMES = ("include", "excerpt-include", "multiexcerpt-include")
 _IN_VIEW = ", ".join(f'[data-macro-name="{name}"]' for name in _NAMES)
@@ -31,7 +31,7 @@ async def permitted_view(
         return view
     storage = await site.storage_of(content) if trace_sources else ""
     return await workers.run(
-        without_foreign_includes, view, storage, site.allowlist, size=len(view)
+        without_foreign_includes, view, storage, site.allowlist, size=size_of(view)
     )
 
 

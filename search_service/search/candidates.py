@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from search_service import errors
 from search_service.concurrency import Tasks
@@ -24,7 +24,8 @@ class Found:
     # Credit for its places in the lists, and the weights of the variants that found it.
     rank_credit: float = 0
     variant_weight: float = 0
-    probes: list[Probe] = field(default_factory=list)
+    # Whether a request for topic words alone found it.
+    is_topical: bool = False
 
 
 class Pool:
@@ -44,10 +45,6 @@ class Pool:
 
     def send(self, probes: Iterable[Probe]) -> None:
         self._sent += [(probe, self._tasks.start(self._ask(probe))) for probe in probes]
-
-    @property
-    def full_phrase(self) -> Probe:
-        return self._sent[0][0]
 
     @property
     def patience(self) -> float:
@@ -72,9 +69,9 @@ class Pool:
             self.answered.append(probe)
             for place, row in enumerate(task.result()):
                 found = pool.setdefault((row.type, row.id), Found(row))
-                found.rank_credit += probe.ranks / (1 + place / _HALF_CREDIT_AT)
+                found.rank_credit += probe.trust / (1 + place / _HALF_CREDIT_AT)
                 found.variant_weight += probe.weight
-                found.probes.append(probe)
+                found.is_topical |= not probe.has_function_words
         if failures and not pool:
             raise failures[0]
         if failures:

@@ -68,17 +68,20 @@ class Searcher:
         asked_spaces = request.filters.spaces
         filters = replace(request.filters, spaces=site.allowlist.narrow(asked_spaces))
         result = SearchResult()
+        account = site.requester.account
+        is_throttled = account.is_throttled
         query = None
         if request.multi_pass or request.score_merge_variants:
             query = parse(request.query, self.glossary)
-            probes = plan.plan(query, request.score_merge_variants)
+            # A token check is a request too, and takes the place of the least useful search.
+            sparing = is_throttled or account.is_checked_on_every_call
+            singles = 0 if is_throttled else request.score_merge_variants
+            probes = plan.plan(query, singles, sparing=sparing)
         else:
             probes = [plan.loose_probe(Words(*own_words(request.query)))]
-        pool = Pool(site, filters, tasks, limit=request.limit, depth=DEPTH if query else 0)
-        is_throttled = site.requester.account.is_throttled
-        if is_throttled and (len(probes) > plan.THROTTLED_PROBES or request.llm_rewrite):
+        if is_throttled and (query or request.llm_rewrite):
             result.warnings.append("Confluence is rate-limiting, so fewer variants were searched.")
-            probes = probes[: plan.THROTTLED_PROBES]
+        pool = Pool(site, filters, tasks, limit=request.limit, depth=DEPTH if query else 0)
         pool.send(probes)
         if request.llm_rewrite and not is_throttled:
             rewrites = await self._rewrites(site, request.query, result.warnings)
@@ -133,7 +136,7 @@ class Searcher:
         rows = [one.content for one in found]
         documents, unread = await self.texts.documents(site, rows, pool.patience)
         warnings += unread
-        most_credit = sum(probe.ranks for probe in pool.answered) or 1
+        most_credit = sum(probe.trust for probe in pool.answered) or 1
         most_weight = sum(probe.weight for probe in pool.answered) or 1
         candidates = [
             Candidate(
@@ -148,12 +151,7 @@ class Searcher:
             ranked = await asyncio.to_thread(rank, query, candidates)
         else:
             ranked = rank(query, candidates)
-        # The full phrase also brings pages that share nothing with it but "how" or "как".
-        ranked = [
-            scored
-            for scored in ranked
-            if scored.has_topic_word or found[scored.index].probes != [pool.full_phrase]
-        ]
+        ranked = [one for one in ranked if one.has_topic_word or found[one.index].is_topical]
         if self.reranker and len(ranked) > 1:
             try:
                 ranked = await rerank(

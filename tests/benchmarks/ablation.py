@@ -31,10 +31,7 @@ def _changed(owner, name, alter):
 
 
 def _without_request(at):
-    # The full phrase is known by its place, so no other request may be mistaken for it.
-    no_phrase = patch("search_service.search.candidates.Pool.full_phrase", None)
-    dropped = _changed(plan, "plan", lambda probes: probes[:at] + probes[at + 1 :])
-    return [dropped] if at else [dropped, no_phrase]
+    return [_changed(plan, "plan", lambda probes: probes[:at] + probes[at + 1 :])]
 
 
 async def _excerpts_only(self, site, rows, patience):
@@ -48,7 +45,11 @@ def _evenly_weighted(term):
 # What is removed, and the patches that remove it. The first entry is the baseline.
 REMOVALS = {
     "Nothing": [],
-    **{f"Signal `{name}`": [patch.dict(scoring.WEIGHTS, {name: 0})] for name in scoring.WEIGHTS},
+    **{
+        f"Signal `{name}`": [patch.dict(scoring.WEIGHTS, {name: 0})]
+        for name in scoring.WEIGHTS
+        if name != "variants"  # only a score merge has it
+    },
     "Full phrase request": _without_request(0),
     "Word forms request": _without_request(1),
     "Strict variants request": _without_request(2),

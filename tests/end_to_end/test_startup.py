@@ -39,11 +39,16 @@ async def test_a_bad_setting_stops_start_up_with_one_line(
 
 @pytest.mark.parametrize("reason", ["credentials_refused", "confluence_unavailable"])
 async def test_a_site_that_refuses_or_is_down_does_not_stop_start_up(confluence, reason):
-    settings, words = {
-        "credentials_refused": ({"confluence_api_token": "wrong"}, "refused the credentials"),
+    settings, words, safe_words = {
+        "credentials_refused": (
+            {"confluence_api_token": "wrong"},
+            "refused the credentials",
+            "refused the credentials",
+        ),
         "confluence_unavailable": (
             {"confluence_base_url": f"http://127.0.0.1:{free_port()}"},
             "no connection could be made",
+            "unreachable",
         ),
     }[reason]
     async with (
@@ -55,7 +60,8 @@ async def test_a_site_that_refuses_or_is_down_does_not_stop_start_up(confluence,
         )
         assert (await gateway.probe("/readyz"))[0] == 200
     assert (status, health["confluence"]["reason"]) == (503, reason)
-    assert words in health["confluence"]["error"]
+    assert safe_words in health["confluence"]["error"]
+    assert "127.0.0.1" not in str(health)
     assert words in error_text(result)
     assert confluence.failed_logins.total() <= 1
 

@@ -24,7 +24,7 @@ async def test_concurrent_and_repeated_probes_share_one_check(gateway, service, 
         "ok": True,
         "git_commit": GIT_COMMIT,
         "search_service": {"ok": True},
-        "confluence": {"ok": True, "username": "anna"},
+        "confluence": {"ok": True},
     }
     assert answers == [(200, healthy)] * 11
     assert len(service.calls) == 1
@@ -42,7 +42,7 @@ async def test_confluence_failing_shows_in_health_alone(gateway, service, monkey
 @pytest.mark.parametrize(
     ("token", "headers", "shown"),
     [
-        (None, {}, True),
+        (None, {}, False),
         (None, {"Host": "10.1.2.3:8003"}, False),
         ("s3cret", {}, False),
         ("s3cret", {"Authorization": "Bearer wrong"}, False),
@@ -72,10 +72,8 @@ async def test_without_the_search_service_the_gateway_is_only_alive(gateway, ser
     assert (await gateway.probe("/livez", headers=elsewhere))[0] == 200
     assert (await gateway.probe("/readyz", headers=elsewhere))[0] == 503
     status, report = await gateway.probe("/health", headers=elsewhere)
-    assert (status, report["search_service"]["error"]) == (
-        503,
-        "The search service is unreachable.",
-    )
+    assert status == 503
+    assert report["search_service"]["error"].startswith("The search service is unreachable.")
 
 
 async def test_metrics_count_calls_and_their_latency(gateway):

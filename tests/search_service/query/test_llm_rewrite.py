@@ -24,7 +24,15 @@ def test_rewrites_are_found_in_whatever_a_model_wraps_them(reply):
     assert parse_rewrites(reply, "Звонок") == ["принять звонок", "перевести вызов"]
 
 
-@pytest.mark.parametrize("reply", ["", "<think>and so\non without end", "---\n```\n```"])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "",
+        "<think>and so\non without end",
+        "---\n```\n```",
+        "1. **Call**: Pick up the phone, dial the number and wait for the answer.",
+    ],
+)
 def test_a_reply_without_rewrites_gives_none(reply):
     assert parse_rewrites(reply, "звонок") == []
 

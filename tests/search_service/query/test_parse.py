@@ -107,7 +107,8 @@ def test_any_text_parses_and_each_word_is_where_it_is_said_to_be(text):
     query = parsed(text)
     assert all(0 < term.weight <= 1 for term in query.terms)
     variants.strict_variants(query)
-    found, offsets = words.split(text)
+    found, (keys, offsets) = words.split(text), words.keyed(text)
+    assert [words.keys_of(word) for word in found] == [{key} for key in keys.tolist()]
     assert [
-        words.fold(text[at : at + len(w)]) for w, at in zip(found, offsets, strict=True)
+        words.split(text[at : at + len(w)])[0] for w, at in zip(found, offsets, strict=True)
     ] == found
