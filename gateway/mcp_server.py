@@ -22,7 +22,7 @@ from gateway.traffic import Traffic
 # CALLER_CREDENTIALS_KEY.
 Context = ServerRequestContext[Any, Mapping[str, Any]]
 # A transport that puts a list under this key of `request` finds the result's JSON in it, and
-# passes the SDK's answer through `fill_in_result`.
+# splices that into the SDK's answer.
 DEFERRED_RESULT_KEY = "deferred_result"
 
 log = structlog.get_logger()
@@ -85,17 +85,6 @@ def build_server(client: SearchClient, traffic: Traffic) -> Server[Any]:
     # The SDK's tracing costs time on every call, and nothing here exports it.
     server.middleware.clear()
     return server
-
-
-def fill_in_result(answer: bytes, result_json: bytes) -> bytes:
-    """Adds a deferred result. The SDK's encoder would hold up other callers three times as long."""
-    message = msgspec.json.decode(answer)
-    # Compact JSON has no control characters, so these two are all that need escaping.
-    text = b'"%b"' % result_json.replace(b"\\", b"\\\\").replace(b'"', b'\\"')
-    if "result" in message:
-        message["result"]["content"] = [{"type": "text", "text": msgspec.Raw(text)}]
-        message["result"]["structuredContent"] = msgspec.Raw(result_json)
-    return msgspec.json.encode(message)
 
 
 def _success(data: Json, deferred: list[bytes] | None) -> types.CallToolResult:

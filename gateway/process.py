@@ -1,12 +1,12 @@
 """What a serving process needs from the operating system: its port, its limits and signals."""
 
 import asyncio
-import gc
 import signal
 import socket
 import sys
 from collections.abc import Awaitable, Callable
 
+from confluence_search.runtime.memory import settle_after_start_up
 from confluence_search.runtime.settings import SettingsError
 from gateway.local_service import LocalService
 from gateway.settings import GatewaySettings
@@ -55,9 +55,7 @@ def run(serve: Callable[[asyncio.Event], Awaitable[None]], child: LocalService |
         watch_child()
         await serve(stop)
 
-    # Otherwise each full collection walks everything that the imports made, and stalls callers.
-    gc.freeze()
-    gc.enable()
+    settle_after_start_up()
     asyncio.run(main())
     if child and child.has_exited():
         raise child.exit_error()

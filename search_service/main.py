@@ -1,7 +1,6 @@
 """The search service as a process."""
 
 import asyncio
-import gc
 import os
 import signal
 import sys
@@ -13,6 +12,7 @@ import click
 import structlog
 
 from confluence_search.runtime.logs import configure_logs
+from confluence_search.runtime.memory import settle_after_start_up
 from confluence_search.runtime.settings import SettingsError
 from confluence_search.runtime.wire import GIT_COMMIT
 from search_service.assembly import assembled
@@ -51,8 +51,7 @@ async def _run(demo: bool, doctor: bool, supervised: bool) -> int:
                 return 0 if await diagnose(service, settings) else 1
             stop = _stop_event(supervised)
             async with listening(service, settings) as address:
-                # The dictionaries are large and permanent: no collection need walk them again.
-                gc.freeze()
+                settle_after_start_up()
                 log.info("search service is listening", address=address, git_commit=GIT_COMMIT)
                 if supervised:
                     click.echo(address)

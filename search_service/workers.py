@@ -100,7 +100,9 @@ class _Pool:
         if self._pool and not self._pool.active:
             broken, self._pool = self._pool, None
             await _stop(broken)
-        self._pool = self._pool or ProcessPool(
+        if self._pool:
+            return self._pool
+        pool = self._pool = ProcessPool(
             _PROCESSES_PER_POOL,
             _JOBS_PER_PROCESS,
             initializer=_prepare_process,
@@ -108,7 +110,9 @@ class _Pool:
             # Forking is unsafe in a process that runs gRPC.
             context=multiprocessing.get_context("spawn"),
         )
-        return self._pool
+        # Asking starts the processes, which takes too long to do on the event loop.
+        await asyncio.to_thread(lambda: pool.active)
+        return pool
 
     async def close(self) -> None:
         for job in self._jobs:

@@ -14,9 +14,10 @@ from mcp.server.streamable_http import MCP_SESSION_ID_HEADER
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from confluence_search.runtime.wire import CALLER_CREDENTIALS_KEY
-from gateway.mcp_server import DEFERRED_RESULT_KEY, fill_in_result
+from gateway.mcp_server import DEFERRED_RESULT_KEY
 from gateway.traffic import Traffic
 from gateway.transports.http import caller_credentials, event_stream, read_body
+from gateway.transports.splice import spliced
 
 _INITIALIZE_DEFAULTS = {
     "protocolVersion": types.DEFAULT_NEGOTIATED_VERSION,
@@ -113,7 +114,7 @@ class StreamableTransport:
 
         await self._manager.handle_request(scope, receive, send)
         if deferred:
-            answer = fill_in_result(sent["body"], deferred.pop())
+            answer = spliced(sent["body"], deferred.pop())
             return web.Response(body=answer, content_type="application/json")
         return web.Response(
             status=sent["status"],

@@ -12,7 +12,7 @@ from search_service.ranking.storage_text import sections_of
 
 # About 120 printed pages. Ranking does not look further into one page.
 MAX_TEXT_CHARS = 300_000
-MAX_STORAGE_CHARS = 10 * MAX_TEXT_CHARS
+MAX_STORAGE_CHARS = 4 * MAX_TEXT_CHARS
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,6 @@
 """Where a query's terms occur in a set of documents, as parallel arrays with a row per match."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,7 +38,9 @@ class Matches:
     section_end: Ints
 
 
-def find_matches(terms: Sequence[Term], documents: Sequence[Document], seen: str = "") -> Matches:
+def find_matches(
+    terms: Sequence[Term], documents: Sequence[Document], seen: Iterable[str]
+) -> Matches:
     """`seen` is a sample of the candidates' words, among which to look for what a typo meant."""
     keys = np.concatenate([document.keys for document in documents])
     keys_by_term = [term.keys for term in terms]
@@ -47,7 +49,7 @@ def find_matches(terms: Sequence[Term], documents: Sequence[Document], seen: str
     found = np.bincount(term[exact], minlength=len(terms))
     doubtful = [at for at, t in enumerate(terms) if (t.correction or t.spellings) and not found[at]]
     if doubtful:
-        vocabulary = sorted(set(words.split(seen)))
+        vocabulary = sorted(set(words.split(" ".join(seen))))
         for at in doubtful:
             keys_by_term[at] |= _keys_of_what_was_meant(terms[at], vocabulary)
         word, term, exact = _locate(keys_by_term, keys)

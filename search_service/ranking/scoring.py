@@ -57,7 +57,7 @@ def rank(query: Query, candidates: Sequence[Candidate]) -> list[Scored]:
     if not candidates or not query.terms:
         return [Scored(index, {}, None, False) for index in range(len(candidates))]
     documents = [candidate.document for candidate in candidates]
-    seen = " ".join(f"{c.document.heading(0)} {c.excerpt}" for c in candidates)
+    seen = (f"{c.document.heading(0)} {c.excerpt}" for c in candidates)
     matches = find_matches(query.terms, documents, seen)
     shape = len(documents), len(query.terms)
     in_title = matches.in_heading & (matches.section == matches.first_section[matches.document])

@@ -1,0 +1,12 @@
+"""Keeps memory management from stalling a server's callers."""
+
+import gc
+
+
+def settle_after_start_up() -> None:
+    # Otherwise each full collection walks everything that the imports made.
+    gc.freeze()
+    gc.enable()
+    # glibc maps fresh pages for every block larger than any it has freed, and faulting those in
+    # costs more than the copying does. Once it has freed this one, large pages' buffers are reused.
+    bytes(31 << 20)

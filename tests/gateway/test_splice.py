@@ -1,0 +1,28 @@
+"""The quick way of writing a result gives what a JSON encoder would."""
+
+import json
+
+import msgspec
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gateway.transports.splice import SLICE_BYTES, spliced
+
+ANSWER = b'{"jsonrpc":"2.0","id":"\\u0000","result":{"content":[],"isError":false}}'
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.dictionaries(st.text(), st.text() | st.text('\\"\n\x00u')))
+def test_any_text_survives_both_as_structure_and_as_text(data):
+    result = json.loads(spliced(ANSWER, msgspec.json.encode(data)))["result"]
+    [block] = result["content"]
+    assert result["structuredContent"] == json.loads(block["text"]) == data
+    assert result["isError"] is False
+
+
+async def test_a_large_result_comes_in_slices_that_may_cut_letters_and_escapes():
+    data = {"text": 'я"\\\nab' * SLICE_BYTES}
+    pieces = [piece async for piece in spliced(ANSWER, msgspec.json.encode(data))]
+    result = json.loads(b"".join(pieces))["result"]
+    assert result["structuredContent"] == json.loads(result["content"][0]["text"]) == data
+    assert max(map(len, pieces)) <= 2 * SLICE_BYTES
