@@ -163,6 +163,9 @@ async def fairness(bench):
             else:
                 await bench.time(side, call)
 
+    # The first large call starts the workers and grows each process's heap.
+    for call, _ in large_calls.values():
+        await bench.time(OURS, call)
     for sides in bench.rounds("fairness"):
         for side in sides:
             times[side, "alone"] += await small_calls(side)
