@@ -94,7 +94,9 @@ class Cloud(Site):
         """Fills in where the content is. The row is believed only as far as v2 agrees with it."""
         if not item.space_id:
             owner_id = item.page_id or item.blog_post_id
-            if row and row.space.key and row.container and owner_id in (row.container.id, None):
+            # The index may still place a moved page in its old space, too risky with an allowlist.
+            is_trusted = row and row.space.key and not self.allowlist
+            if row and is_trusted and row.container and owner_id in (row.container.id, None):
                 content.space, content.container = row.space, row.container
             else:
                 owner = await self._owner(route, item)

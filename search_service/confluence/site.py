@@ -117,17 +117,9 @@ class Site(ABC):
             raise missing(page_id) from None
 
     async def spaces(self, limit: int, position: str = "") -> Batch[Space]:
-        async def admitted(position: str, _: int) -> Batch[v1.SpaceJson]:
-            batch = await self._list(self._spaces_path, {}, v1.SpaceJson, position)
-            return Batch([at for at in batch.items if self.allowlist.admits(at.key)], batch.next)
-
         if self.allowlist:
-            # The few admitted spaces are found in large steps, and then paged here.
             start = offset(position)
-            found, end = (
-                (await collect(admitted, len(self.allowlist.keys), "")).items,
-                start + limit,
-            )
+            found, end = await self._admitted_spaces(), start + limit
             spaces = Batch(found[start:end], str(end) if end < len(found) else "")
         else:
             spaces = await self._list_all(self._spaces_path, {}, v1.SpaceJson, limit, position)
@@ -212,6 +204,15 @@ class Site(ABC):
 
     async def _listed(self, content: Content, kind: Below, limit: int) -> Batch[Content]:
         return await self._below(content, kind, limit) if content.can_hold(kind) else Batch([])
+
+    async def _admitted_spaces(self) -> list[v1.SpaceJson]:
+        """One request on most sites. Those beyond the list's first page are asked for by key."""
+        first = await self._list(self._spaces_path, {}, v1.SpaceJson, "")
+        found = {at.key.lower(): at for at in first.items if self.allowlist.admits(at.key)}
+        rest = [key for key in self.allowlist.keys if first.next and key.lower() not in found]
+        for space in filter(None, await all_of(*map(self._space_by_key, rest))):
+            found[space.key.lower()] = space
+        return [space for space in found.values() if self.allowlist.admits(space.key)]
 
     async def _space_by_key(self, key: str) -> v1.SpaceJson | None:
         # Unlike CQL, the filter may mind case; keys are mostly upper case.
