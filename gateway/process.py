@@ -1,13 +1,13 @@
 """What a serving process needs from the operating system: its port, its limits and signals."""
 
 import asyncio
-import signal
 import socket
 import sys
 from collections.abc import Awaitable, Callable
 
 from confluence_search.runtime.memory import settle_after_start_up
 from confluence_search.runtime.settings import SettingsError
+from confluence_search.runtime.signals import on_stop_signal
 from gateway.local_service import LocalService
 from gateway.settings import GatewaySettings
 
@@ -31,31 +31,37 @@ def bind(settings: GatewaySettings) -> socket.socket:
         bound.bind((host, port))
     except (OSError, TypeError) as error:
         bound.close()
-        raise SettingsError(f"Cannot listen on MCP_HOST={host} MCP_PORT={port}: {error}") from None
+        raise cannot_listen(settings, error) from None
     return bound
+
+
+def cannot_listen(settings: GatewaySettings, error: Exception) -> SettingsError:
+    where = f"MCP_HOST={settings.mcp_host} MCP_PORT={settings.mcp_port}"
+    return SettingsError(f"Cannot listen on {where}: {error}")
 
 
 def run(serve: Callable[[asyncio.Event], Awaitable[None]], child: LocalService | None) -> None:
     """Runs `serve`, and sets its event on SIGTERM, on Ctrl-C or when the child dies."""
+    stop, signalled = asyncio.Event(), asyncio.Event()
+
+    def on_signal() -> None:
+        signalled.set()
+        stop.set()
 
     async def main() -> None:
-        stop, loop = asyncio.Event(), asyncio.get_running_loop()
-        # The loop's own signal handlers do not exist on Windows.
-        for number in signal.SIGTERM, signal.SIGINT:
-            signal.signal(
-                number, lambda *_: loop.is_closed() or loop.call_soon_threadsafe(stop.set)
-            )
+        on_stop_signal(on_signal)
 
         def watch_child() -> None:
             if child and child.has_exited():
                 stop.set()
             elif child:
-                loop.call_later(_CHILD_POLL_SECONDS, watch_child)
+                asyncio.get_running_loop().call_later(_CHILD_POLL_SECONDS, watch_child)
 
         watch_child()
         await serve(stop)
 
     settle_after_start_up()
     asyncio.run(main())
-    if child and child.has_exited():
+    # A service manager signals both processes at once, and the child may well end first.
+    if child and child.has_exited() and not signalled.is_set():
         raise child.exit_error()

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import signal
 import sys
 import threading
 from collections.abc import AsyncIterator
@@ -14,6 +13,7 @@ import structlog
 from confluence_search.runtime.logs import configure_logs
 from confluence_search.runtime.memory import settle_after_start_up
 from confluence_search.runtime.settings import SettingsError
+from confluence_search.runtime.signals import on_stop_signal
 from confluence_search.runtime.wire import GIT_COMMIT
 from search_service.assembly import assembled
 from search_service.doctor import diagnose
@@ -80,19 +80,14 @@ async def _demo_settings() -> AsyncIterator[Settings]:
 
 
 def _stop_event(supervised: bool) -> asyncio.Event:
-    stop, loop = asyncio.Event(), asyncio.get_running_loop()
-
-    def request_stop(*_: object) -> None:
-        if not loop.is_closed():
-            loop.call_soon_threadsafe(stop.set)
+    stop = asyncio.Event()
+    request_stop = on_stop_signal(stop.set)
 
     def wait_for_end_of_input() -> None:
         while os.read(sys.stdin.fileno(), 1024):
             pass
         request_stop()
 
-    signal.signal(signal.SIGTERM, request_stop)
-    signal.signal(signal.SIGINT, request_stop)
     if supervised:
         threading.Thread(target=wait_for_end_of_input, daemon=True).start()
     return stop

@@ -11,6 +11,7 @@ from aiohttp.typedefs import Handler
 
 from confluence_search.runtime.wire import MAX_REQUEST_BYTES
 from gateway.mcp_server import build_server
+from gateway.process import cannot_listen
 from gateway.search_client import SearchClient
 from gateway.settings import GatewaySettings, local_address
 from gateway.traffic import Traffic
@@ -37,7 +38,10 @@ async def serve_http(settings: GatewaySettings, bound: socket.socket, stop: asyn
         )
         await runner.setup()
         try:
-            await web.SockSite(runner, bound, backlog=1024).start()
+            try:
+                await web.SockSite(runner, bound, backlog=1024).start()
+            except OSError as error:  # Until now, another process could still take the port.
+                raise cannot_listen(settings, error) from None
             url = f"http://{local_address(settings.mcp_host, bound.getsockname()[1])}"
             log.info(
                 "gateway listening", mcp=f"{url}/mcp", sse=f"{url}/sse", health=f"{url}/health"

@@ -1,12 +1,12 @@
 """`python -m search_service.demo`: print the site URL, then serve until SIGTERM or Ctrl-C."""
 
 import asyncio
-import signal
 from pathlib import Path
 from typing import Any
 
 import click
 
+from confluence_search.runtime.signals import on_stop_signal
 from search_service.demo import Behaviour, DemoConfluence, Fault, beir_wiki, bundled_wiki
 
 _SECONDS = click.FloatRange(min=0)
@@ -41,8 +41,7 @@ def main(
 
 async def _serve(demo: DemoConfluence) -> None:
     stop = asyncio.Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    on_stop_signal(stop.set)
     async with demo:
         click.echo(demo.url)
         await stop.wait()

@@ -37,6 +37,18 @@ async def test_a_bad_setting_stops_start_up_with_one_line(
     assert named in lines[0]
 
 
+async def test_one_port_for_both_processes_is_named(confluence, tmp_path):
+    port = free_port()
+    settings = settings_for(confluence) | {"mcp_port": port, "grpc_port": port}
+    process = await asyncio.create_subprocess_exec(
+        COMMAND, cwd=tmp_path, env=environment(**settings), stderr=subprocess.PIPE
+    )
+    errors = (await process.communicate())[1].decode()
+    assert process.returncode == 2
+    assert f"_PORT={port}" in errors
+    assert "Traceback" not in errors
+
+
 @pytest.mark.parametrize("reason", ["credentials_refused", "confluence_unavailable"])
 async def test_a_site_that_refuses_or_is_down_does_not_stop_start_up(confluence, reason):
     settings, words, safe_words = {

@@ -17,6 +17,7 @@ from confluence_search.runtime.wire import VERSION
 from confluence_search.v1 import search_service_pb2 as pb
 from tests.gateway.running import rpc, tool_call
 from tests.gateway.scripted_service import Failure
+from tests.support.access import until
 
 COMMAND = str(Path(sys.executable).with_name("confluence-mcp"))
 HERE = Path(__file__).parent
@@ -113,6 +114,21 @@ async def test_the_gateway_ends_when_its_search_service_dies(start):
     code, _, errors = await finish(process)
     assert code == 1
     assert "The search service ended" in errors
+
+
+async def test_a_signal_to_both_processes_is_a_clean_end(start):
+    process = await start()
+    await listening_url(process)
+    gateway = psutil.Process(process.pid)
+    [child] = gateway.children()
+    gateway.suspend()  # so that the child ends first
+    gateway.terminate()
+    child.terminate()
+    await until(lambda: child.status() == psutil.STATUS_ZOMBIE)
+    gateway.resume()
+    code, _, errors = await finish(process)
+    assert code == 0
+    assert "Error" not in errors
 
 
 async def test_the_gateway_alone_finds_the_service_by_its_host_and_port(start, service):

@@ -1,1 +1,1 @@
-"""What the gateway and the search service must do alike: settings, logs and call metadata."""
+"""What the gateway and the search service must do alike: settings, logs, signals and metadata."""
