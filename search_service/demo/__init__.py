@@ -1,9 +1,9 @@
 """A stand-in Confluence on loopback, with the real one's traps, for demos, tests and benchmarks."""
 
 from search_service.demo.behaviour import Behaviour, Fault
-from search_service.demo.beir import BEIR_FIRST_ID, beir_wiki
-from search_service.demo.bundled import bundled_wiki
-from search_service.demo.model import CLOUD_ID, USERS, Content, Space, User, Wiki
+from search_service.demo.content.beir import BEIR_FIRST_ID, beir_wiki
+from search_service.demo.content.bundled import bundled_wiki
+from search_service.demo.content.model import CLOUD_ID, USERS, Content, Space, User, Wiki
 from search_service.demo.server import DemoConfluence, LoggedRequest
 
 __all__ = [

@@ -7,9 +7,7 @@ from typing import Any
 import click
 
 from confluence_search.runtime.signals import on_stop_signal
-from search_service.demo import Behaviour, DemoConfluence, Fault, beir_wiki, bundled_wiki
-
-_SECONDS = click.FloatRange(min=0)
+from search_service.demo import DemoConfluence, beir_wiki, bundled_wiki
 
 
 @click.command(context_settings={"show_default": True})
@@ -21,20 +19,11 @@ _SECONDS = click.FloatRange(min=0)
 @click.option("--flavour", type=click.Choice(["datacenter", "cloud"]), default="datacenter")
 @click.option("--language", type=click.Choice(["english", "russian"]), default="english")
 @click.option("--port", type=click.IntRange(0, 65535), default=0, help="0 picks a free one.")
-@click.option("--latency", type=_SECONDS, default=0.0, help="Seconds a request.")
-@click.option("--storage-body-latency", type=_SECONDS, default=0.0, help="Seconds a body.")
-@click.option("--view-body-latency", type=_SECONDS, default=0.0, help="Seconds a body.")
-@click.option("--site-search", type=click.Choice(["or", "and", "missing"]), default="or")
-@click.option("--failure-rate", type=click.FloatRange(0, 1), default=0.0, help="Share of 503s.")
-def main(
-    beir: Path | None, flavour: Any, language: Any, port: int, failure_rate: float, **behaviour: Any
-) -> None:
+def main(beir: Path | None, flavour: Any, language: Any, port: int) -> None:
     """Serve a demo Confluence on 127.0.0.1."""
     try:
         wiki = beir_wiki(beir) if beir else bundled_wiki()
-        demo = DemoConfluence(wiki, flavour=flavour, language=language, port=port)
-        demo.behaviour = Behaviour(**behaviour, faults=[Fault("unavailable", rate=failure_rate)])
-        asyncio.run(_serve(demo))
+        asyncio.run(_serve(DemoConfluence(wiki, flavour=flavour, language=language, port=port)))
     except OSError as error:
         raise click.ClickException(str(error)) from error
 

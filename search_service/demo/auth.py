@@ -6,7 +6,7 @@ from collections import Counter
 from aiohttp import web
 
 from search_service.demo.behaviour import Behaviour
-from search_service.demo.model import USERS, User
+from search_service.demo.content.model import USERS, User
 from search_service.demo.replies import ApiError, html_response, json_response
 
 # A user, None for anonymous, or the reply that turns the caller away.

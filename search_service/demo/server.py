@@ -14,21 +14,14 @@ from typing import Literal, Self
 
 from aiohttp import web
 
-from search_service.demo import (
-    auth,
-    browser_routes,
-    downloads,
-    faults,
-    search_routes,
-    v1_routes,
-    v2_routes,
-)
+from search_service.demo import auth, faults
 from search_service.demo.behaviour import Behaviour
-from search_service.demo.call import Call, Handler, Json
-from search_service.demo.index import Index
-from search_service.demo.model import CLOUD_ID, USERS, Content, Wiki
+from search_service.demo.content.model import CLOUD_ID, USERS, Content, Wiki
+from search_service.demo.content.site import Site
 from search_service.demo.replies import ApiError, html_response, json_response
-from search_service.demo.site import Site
+from search_service.demo.routes import browser, downloads, search, v1, v2
+from search_service.demo.routes.call import Call, Handler, Json
+from search_service.demo.search.index import Index
 
 _GATEWAY = f"/ex/confluence/{CLOUD_ID}/wiki"
 _LOG_LENGTH = 10_000
@@ -36,7 +29,6 @@ _LOG_LENGTH = 10_000
 
 @dataclass
 class LoggedRequest:
-    method: str
     path: str
     query: Mapping[str, str]
     headers: Mapping[str, str]
@@ -132,25 +124,21 @@ class DemoConfluence:
 
         app.router.add_get("/_demo/stats", stats)
         for prefix in [context, _GATEWAY] if self._site.cloud else [context]:
-            mount(prefix, search_routes.ROUTES, "search")
-            mount(prefix, v1_routes.ROUTES, "v1")
+            mount(prefix, search.ROUTES, "search")
+            mount(prefix, v1.ROUTES, "v1")
             if self._site.cloud:
-                mount(prefix, v1_routes.CLOUD_ROUTES, "v1")
-                mount(prefix, v2_routes.ROUTES, "v2")
-                mount(prefix, v2_routes.POST_ROUTES, "v2", "POST")
+                mount(prefix, v2.ROUTES, "v2")
                 mount(prefix, downloads.CLOUD_ROUTES, "download")
-        mount(context, browser_routes.ROUTES | downloads.BROWSER_ROUTES, "browser")
+        mount(context, browser.ROUTES | downloads.BROWSER_ROUTES, "browser")
         if context:
-            mount(context, {"": browser_routes.ROUTES["/"]}, "browser")
+            mount(context, {"": browser.ROUTES["/"]}, "browser")
         if self._site.cloud:
             mount("", {"/_edge/tenant_info": lambda call: {"cloudId": CLOUD_ID}}, "open")
         mount("", {"/{path:.*}": lambda call: html_response("Page Not Found", 404)}, "open", "*")
         return app
 
     async def _serve(self, handler: Handler, kind: str, request: web.Request) -> web.StreamResponse:
-        entry = LoggedRequest(
-            request.method, request.path, request.query, request.headers, time.monotonic()
-        )
+        entry = LoggedRequest(request.path, request.query, request.headers, time.monotonic())
         self.requests.append(entry)
         self._kinds[kind] += 1
         self.in_flight += 1
@@ -178,7 +166,7 @@ class DemoConfluence:
             if isinstance(user, web.Response):
                 return user
             entry.user = user.username if user and "Authorization" in request.headers else None
-            call = Call(request, site, self._index, behaviour, user, await request.read())
+            call = Call(request, site, self._index, behaviour, user)
             reply = handler(call)
             response = reply if isinstance(reply, web.Response) else json_response(reply)
             self._bodies.update(call.bodies)

@@ -9,7 +9,8 @@ from random import Random
 import wordfreq
 from aiohttp import web
 
-from search_service.demo import Behaviour, Content, DemoConfluence, Fault, Space, Wiki, view
+from search_service.demo import Behaviour, Content, DemoConfluence, Fault, Space, Wiki
+from search_service.demo.content import view
 from search_service.query.lexicon import is_function_word
 from tests.search_service.reading.test_attachments import pdf
 from tests.support.service import ALICE

@@ -4,7 +4,7 @@ import pytest
 
 from confluence_search.v1 import search_service_pb2 as pb
 from search_service.demo import Space
-from search_service.demo.site import tiny_link
+from search_service.demo.content.site import tiny_link
 from tests.support.service import BOB, failure_of, service_for
 from tests.support.wikis import FLAVOURS, content_requests, page, serving, walk
 

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from search_service.confluence.links import Link, links_in, parse_link, parse_reference
-from search_service.demo.site import tiny_link
+from search_service.demo.content.site import tiny_link
 from search_service.errors import InvalidArgument
 
 HOST = "https://wiki.example.org"

@@ -6,7 +6,7 @@ import aiohttp
 import pytest
 
 from search_service.demo import BEIR_FIRST_ID, beir_wiki, bundled_wiki
-from search_service.demo.site import tiny_link
+from search_service.demo.content.site import tiny_link
 
 
 def ids(reply):
@@ -50,7 +50,6 @@ async def test_cloud_has_a_route_a_type(cloud):
     for path, expected in {
         "pages/1/children": ["4", "5"],
         "pages/1/direct-children": ["2", "4", "5"],
-        "pages/1/descendants": ["2", "3", "4", "5", "6"],
         "folders/2/direct-children": ["3"],
         "pages/3/ancestors": ["1", "2"],
         "pages/3/inline-comments": ["8"],

@@ -37,12 +37,8 @@ async def test_cloud_refusals_and_scoped_tokens(cloud):
     assert (await cloud.get(ME, login=scoped)).status == 401
     origin = cloud.demo.url.removesuffix("/wiki")
     cloud_id = (await cloud.json(f"{origin}/_edge/tenant_info", login=None))["cloudId"]
-    users = await cloud.http.post(
-        f"{origin}/ex/confluence/{cloud_id}/wiki/api/v2/users-bulk",
-        json={"accountIds": [ALICE.account_id]},
-        headers={"Authorization": scoped},
-    )
-    assert (await users.json())["results"][0]["displayName"] == ALICE.display_name
+    me = await cloud.json(f"{origin}/ex/confluence/{cloud_id}/wiki{ME}", login=scoped)
+    assert me["displayName"] == ALICE.display_name
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from search_service.demo import Content, DemoConfluence, Space, Wiki, cql
-from search_service.demo.query import Search
+from search_service.demo import Content, DemoConfluence, Space, Wiki
+from search_service.demo.search import cql
+from search_service.demo.search.query import Search
 
 
 @pytest.mark.parametrize(

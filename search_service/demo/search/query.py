@@ -6,12 +6,12 @@ from typing import Any
 
 from tantivy import FieldType, Occur, Query
 
-from search_service.demo.cql import Clause, Cql, Function, Group
-from search_service.demo.dates import time_span
-from search_service.demo.index import ANONYMOUS, Entry, Index
-from search_service.demo.lucene import TextQueries
-from search_service.demo.model import USERS, Content, User
+from search_service.demo.content.model import USERS, Content, User
 from search_service.demo.replies import ApiError
+from search_service.demo.search.cql import Clause, Cql, Function, Group
+from search_service.demo.search.dates import time_span
+from search_service.demo.search.index import ANONYMOUS, Entry, Index
+from search_service.demo.search.lucene import TextQueries
 
 _EQUALITY = {"=", "!=", "in", "not in"}
 _CONTAINS = {"~", "!~"}
@@ -84,9 +84,8 @@ class Search:
         if node.operator == "not":
             return _negated(self._compile(node.parts[0]))
         parts = list(node.parts)
-        if (
-            self._cloud and node.operator == "and"
-        ):  # Cloud silently drops a siteSearch in the middle
+        # Cloud silently drops a siteSearch in the middle.
+        if self._cloud and node.operator == "and":
             parts[1:-1] = [
                 part
                 for part in parts[1:-1]

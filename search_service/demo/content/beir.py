@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from search_service.demo.model import Content, Space, Wiki
+from search_service.demo.content.model import Content, Space, Wiki
 
 BEIR_FIRST_ID = 100_000
 

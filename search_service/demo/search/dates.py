@@ -4,9 +4,9 @@ import re
 from contextlib import suppress
 from datetime import datetime, timedelta
 
-from search_service.demo.cql import Function
-from search_service.demo.model import ACCOUNT_TIME_ZONE
+from search_service.demo.content.model import ACCOUNT_TIME_ZONE
 from search_service.demo.replies import ApiError
+from search_service.demo.search.cql import Function
 
 _UNIT_MINUTES = {"y": 525_600, "M": 43_200, "w": 10_080, "d": 1440, "h": 60, "m": 1}
 _PERIOD_UNITS = {"day": "d", "week": "w", "month": "M", "year": "y", None: "m"}

@@ -10,9 +10,9 @@ from typing import Any
 import tantivy
 from tantivy import Filter, Query
 
-from search_service.demo.model import USERS, Content, Space, User
-from search_service.demo.site import Site
-from search_service.demo.storage import plain_text
+from search_service.demo.content.model import USERS, Content, Space, User
+from search_service.demo.content.site import Site
+from search_service.demo.content.storage import plain_text
 
 _TEXT_FIELDS = ("title", "body", "labels", "fullname")
 _KEYWORD_FIELDS = (

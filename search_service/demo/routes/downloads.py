@@ -5,10 +5,10 @@ import secrets
 
 from aiohttp import web
 
-from search_service.demo.call import Call, Handler
-from search_service.demo.model import Content
+from search_service.demo.content.model import Content
+from search_service.demo.content.site import Site
 from search_service.demo.replies import ApiError, html_response
-from search_service.demo.site import Site
+from search_service.demo.routes.call import Call, Handler
 
 _SIGNING_KEY = secrets.token_bytes()
 

@@ -2,13 +2,10 @@
 
 from urllib.parse import urlencode
 
-from search_service.demo import cql
-from search_service.demo.call import Call, Handler, Json, cursor
-from search_service.demo.index import Entry
-from search_service.demo.model import Content, Space
-from search_service.demo.query import Search
+from search_service.demo.content.model import Content, Space
 from search_service.demo.replies import ApiError
-from search_service.demo.v1_shapes import (
+from search_service.demo.routes.call import Call, Handler, Json, cursor
+from search_service.demo.routes.v1_shapes import (
     Expand,
     content_json,
     parse_expand,
@@ -16,6 +13,9 @@ from search_service.demo.v1_shapes import (
     space_json,
     user_json,
 )
+from search_service.demo.search import cql
+from search_service.demo.search.index import Entry
+from search_service.demo.search.query import Search
 
 
 def _search(call: Call, *, bare: bool) -> Json:

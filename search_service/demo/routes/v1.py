@@ -2,18 +2,15 @@
 
 from aiohttp import web
 
-from search_service.demo.call import Call, Handler, Json
-from search_service.demo.model import USERS, Content, find_user
+from search_service.demo.content.model import Content, find_user
 from search_service.demo.replies import ApiError
-from search_service.demo.v1_shapes import (
-    comment_location,
+from search_service.demo.routes.call import Call, Handler, Json
+from search_service.demo.routes.v1_shapes import (
     content_json,
-    label_json,
     listing,
     parse_expand,
     site_links,
     space_json,
-    thread_root,
     user_json,
 )
 
@@ -58,25 +55,11 @@ def _comments(call: Call) -> Json:
     comments = call.site.children(_requested(call), call.user, "comment")
     if call.get("depth") == "all":
         comments = [each for root in comments for each in (root, *call.site.subtree(root.id))]
-    if locations := call.values("location"):
-        comments = [
-            comment
-            for comment in comments
-            if (
-                "resolved"
-                if thread_root(call, comment).resolved
-                else comment_location(call, comment)
-            )
-            in locations
-        ]
     return _content_list(call, comments)
 
 
-def _labels(call: Call) -> Json:
-    return listing(call, _requested(call).labels, label_json, 200)
-
-
 def _properties(call: Call) -> Json:
+    """Only mcp-atlassian asks for these, in the benchmarks."""
     _requested(call)
     return _content_list(call, [])
 
@@ -106,14 +89,9 @@ def _user(call: Call) -> Json:
     return user_json(user, call.site.cloud)
 
 
-def _users(call: Call) -> Json:
-    users = [user for user in USERS.values() if user.account_id in call.values("accountId")]
-    return listing(call, users, lambda user: user_json(user, True), 100)
-
-
 def _withdrawn_on_cloud(handler: Handler) -> Handler:
     def guarded(call: Call) -> Json | web.Response:
-        if call.site.cloud and call.behaviour.v1_content_gone:
+        if call.site.cloud:
             raise ApiError(410, "This deprecated endpoint has been removed.")
         return handler(call)
 
@@ -125,7 +103,6 @@ _CONTENT_ROUTES: dict[str, Handler] = {
     r"/rest/api/content/{id:(?:att)?\d+}": _content,
     "/rest/api/content/{id}/child/{kind:page|attachment}": _children,
     "/rest/api/content/{id}/child/comment": _comments,
-    "/rest/api/content/{id}/label": _labels,
     "/rest/api/content/{id}/property": _properties,
     "/rest/api/space": _spaces,
     "/rest/api/space/{key}": _space,
@@ -135,4 +112,3 @@ ROUTES: dict[str, Handler] = {
     "/rest/api/user/current": lambda call: user_json(call.user, call.site.cloud),
     "/rest/api/user": _user,
 }
-CLOUD_ROUTES: dict[str, Handler] = {"/rest/api/user/bulk": _users}

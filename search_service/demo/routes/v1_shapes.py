@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import TypeVar
 
-from search_service.demo.call import BODY_FORMATS, Call, Json
-from search_service.demo.model import USERS, Content, Space, User
-from search_service.demo.site import tiny_link
+from search_service.demo.content.model import USERS, Content, Space, User
+from search_service.demo.content.site import tiny_link
+from search_service.demo.routes.call import BODY_FORMATS, Call, Json
 
 Item = TypeVar("Item")
 Expand = dict[str, "Expand"]
@@ -138,12 +138,9 @@ def _children(call: Call, content: Content, kind: str, expand: Expand) -> Json:
     return embedded
 
 
-def thread_root(call: Call, comment: Content) -> Content:
-    return [*call.site.ancestors(comment), comment][0]
-
-
 def comment_location(call: Call, comment: Content) -> str:
-    return "footer" if thread_root(call, comment).anchor is None else "inline"
+    root = [*call.site.ancestors(comment), comment][0]
+    return "footer" if root.anchor is None else "inline"
 
 
 def _extensions(call: Call, content: Content, expand: Expand) -> Json:

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 from html import escape, unescape
 
-from search_service.demo.model import Content, User, find_user
-from search_service.demo.site import Site
-from search_service.demo.storage import VOID_TAGS, Node, parse
+from search_service.demo.content.model import Content, User, find_user
+from search_service.demo.content.site import Site
+from search_service.demo.content.storage import VOID_TAGS, Node, parse
 
 _CLASSES = {"table": "confluenceTable", "th": "confluenceTh", "td": "confluenceTd"}
 _HEADINGS = {f"h{level}" for level in range(1, 7)}

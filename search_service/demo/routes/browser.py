@@ -5,11 +5,11 @@ from urllib.parse import unquote_plus
 
 from aiohttp import web
 
-from search_service.demo import view
-from search_service.demo.call import Call, Handler
-from search_service.demo.model import Content
+from search_service.demo.content import view
+from search_service.demo.content.model import Content
+from search_service.demo.content.site import tiny_link
 from search_service.demo.replies import html_response
-from search_service.demo.site import tiny_link
+from search_service.demo.routes.call import Call, Handler
 
 
 def _show(call: Call, content: Content | None) -> web.Response:

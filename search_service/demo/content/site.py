@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from urllib.parse import quote, quote_plus
 
-from search_service.demo.model import USERS, Content, Space, User, Wiki
+from search_service.demo.content.model import USERS, Content, Space, User, Wiki
 
 # Data Center puts only such titles in a link; the others go by id.
 _LINKABLE_TITLE = re.compile(r"[A-Za-z0-9 ,:-]*[A-Za-z0-9]")

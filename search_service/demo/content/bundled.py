@@ -7,9 +7,9 @@ from typing import Any
 import msgspec
 import yaml
 
-from search_service.demo.model import Content, Space, Wiki
+from search_service.demo.content.model import Content, Space, Wiki
 
-FOLDER = Path(__file__).parent / "wiki"
+FOLDER = Path(__file__).parents[1] / "wiki"
 
 
 def bundled_wiki() -> Wiki:

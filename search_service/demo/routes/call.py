@@ -9,12 +9,12 @@ from typing import Any
 
 from aiohttp import web
 
-from search_service.demo import view
 from search_service.demo.behaviour import Behaviour
-from search_service.demo.index import Index
-from search_service.demo.model import ACCOUNT_TIME_ZONE, Content, Space, User
+from search_service.demo.content import view
+from search_service.demo.content.model import ACCOUNT_TIME_ZONE, Content, Space, User
+from search_service.demo.content.site import Site
 from search_service.demo.replies import ApiError
-from search_service.demo.site import Site
+from search_service.demo.search.index import Index
 
 Json = dict[str, Any]
 BODY_FORMATS = ("storage", "view", "export_view", "styled_view")
@@ -27,7 +27,6 @@ class Call:
     index: Index
     behaviour: Behaviour
     user: User | None
-    payload: bytes
     bodies: Counter[str] = field(default_factory=Counter)  # served: storage, view
 
     def get(self, name: str) -> str | None:

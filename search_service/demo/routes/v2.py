@@ -2,19 +2,13 @@
 
 from collections.abc import Callable, Sequence
 
-import msgspec
-
-from search_service.demo.call import BODY_FORMATS, Call, Handler, Json, cursor
-from search_service.demo.model import USERS, Content, Space
+from search_service.demo.content.model import USERS, Content, Space
+from search_service.demo.content.site import tiny_link
 from search_service.demo.replies import ApiError
-from search_service.demo.site import tiny_link
-from search_service.demo.v1_shapes import Item, comment_location, label_json, user_json
+from search_service.demo.routes.call import BODY_FORMATS, Call, Handler, Json, cursor
+from search_service.demo.routes.v1_shapes import Item, comment_location, label_json
 
 _MAX_LIMIT = 250
-
-
-class _AccountIds(msgspec.Struct, rename="camel"):
-    account_ids: list[str]
 
 
 def _collection(call: Call, content: Content) -> str:
@@ -113,19 +107,12 @@ def _ancestors(call: Call) -> Json:
     )
 
 
-def _tree(call: Call, types: Sequence[str], depth: int, *, descendants: bool = False) -> Json:
-    def below(parent: Content, level: int) -> list[Json]:
-        rows = []
-        for position, child in enumerate(call.site.children(parent, call.user, *types)):
-            row: Json = {"id": child.id, "type": child.type, "status": child.status}
-            row |= {"title": child.title, "childPosition": position}
-            rows.append(row | {"parentId": parent.id, "depth": level} if descendants else row)
-            rows += below(child, level + 1) if level < depth else []
-        return rows
-
-    if not 1 <= depth <= 10:
-        raise ApiError(400, f"Provided value {{{depth}}} for 'depth' is not in 1..10")
-    return _listing(call, below(_requested(call), 1), dict)
+def _children(call: Call, *types: str) -> Json:
+    rows = [
+        {"id": c.id, "type": c.type, "status": c.status, "title": c.title, "childPosition": at}
+        for at, c in enumerate(call.site.children(_requested(call), call.user, *types))
+    ]
+    return _listing(call, rows, dict)
 
 
 def _attached(call: Call) -> Json:
@@ -162,39 +149,17 @@ def _spaces(call: Call) -> Json:
     return _listing(call, spaces, lambda space: _space_json(call, space))
 
 
-def _space(call: Call) -> Json:
-    for space in call.spaces():
-        if str(call.site.space_id(space)) == call.get("id"):
-            return _space_json(call, space)
-    raise ApiError(404, f"Cannot find a space with id [{call.get('id')}]")
-
-
-def _users(call: Call) -> Json:
-    try:
-        wanted = msgspec.json.decode(call.payload, type=_AccountIds).account_ids
-    except msgspec.DecodeError as error:
-        raise ApiError(400, str(error)) from error
-    users = [user for user in USERS.values() if user.account_id in wanted]
-    return _listing(call, users, lambda user: user_json(user, True))
-
-
 _POSTS = "/api/v2/{collection:pages|blogposts}"
 _NODE = "/api/v2/{collection:pages|folders}/{id}"
 _COMMENT = "/api/v2/{collection:footer-comments|inline-comments}/{id}"
 ROUTES: dict[str, Handler] = {
     _POSTS: _contents,
     "/api/v2/{collection:pages|blogposts|folders|attachments}/{id}": _content,
-    _POSTS + "/{id}/labels": lambda call: _listing(call, _requested(call).labels, label_json),
     _POSTS + "/{id}/{part:footer-comments|inline-comments|attachments}": _attached,
     _NODE + "/ancestors": _ancestors,
-    _NODE + "/direct-children": lambda call: _tree(call, ["page", "folder"], 1),
-    _NODE + "/descendants": lambda call: _tree(
-        call, ["page", "folder"], call.number("depth", 2), descendants=True
-    ),
-    "/api/v2/{collection:pages}/{id}/children": lambda call: _tree(call, ["page"], 1),
+    _NODE + "/direct-children": lambda call: _children(call, "page", "folder"),
+    "/api/v2/{collection:pages}/{id}/children": lambda call: _children(call, "page"),
     _COMMENT: _content,
     _COMMENT + "/children": _attached,
     "/api/v2/spaces": _spaces,
-    "/api/v2/spaces/{id}": _space,
 }
-POST_ROUTES: dict[str, Handler] = {"/api/v2/users-bulk": _users}

@@ -1,0 +1,1 @@
+"""What the site holds: its pages and users, where they come from and how they render."""

@@ -1,0 +1,1 @@
+"""CQL, from its text to the rows that match."""
