@@ -12,7 +12,7 @@ from aiohttp import web
 from search_service.demo import Behaviour, Content, DemoConfluence, Fault, Space, Wiki
 from search_service.demo.content import view
 from search_service.query.lexicon import is_function_word
-from tests.search_service.reading.test_attachments import pdf
+from tests.support.pdf import pdf
 from tests.support.service import ALICE
 
 # Ids. Even ones are in English and odd ones in Russian.

@@ -1,6 +1,5 @@
 """compose.yaml as Compose resolves it, fed to the real settings and commands. Needs no engine."""
 
-import asyncio
 import json
 import os
 import shutil
@@ -17,7 +16,7 @@ from gateway.settings import GatewaySettings
 from search_service.demo import DemoConfluence, bundled_wiki
 from search_service.settings import Settings
 from tests.docs.pages import ROOT
-from tests.support.processes import environment, free_port, running
+from tests.support.processes import environment, free_port, run_to_end, running
 from tests.support.service import ALICE
 
 pytestmark = pytest.mark.skipif(
@@ -132,8 +131,8 @@ async def test_health_checks_pass_only_while_the_commands_serve(compose):
     async def is_healthy(container):
         _, *command, code = container["healthcheck"]["test"]
         code = code.replace("50051", str(grpc_port)).replace("8003", str(mcp_port))
-        check = await asyncio.create_subprocess_exec(*command, code, env=environment(**on_loopback))
-        return await check.wait() == 0
+        exit_code, _, _ = await run_to_end([*command, code], **on_loopback)
+        return exit_code == 0
 
     async with DemoConfluence(bundled_wiki()) as site:
         service, gateway = compose(env_file(f"'{ALICE.token}'", url=site.url))

@@ -1,6 +1,5 @@
 """The manual's examples, run as printed but for the port."""
 
-import asyncio
 import json
 import re
 import shutil
@@ -11,7 +10,7 @@ import pytest
 from prometheus_client import generate_latest
 
 from tests.docs.pages import DOCS, code_blocks
-from tests.support.processes import SEARCH_SERVICE, environment, free_port, running
+from tests.support.processes import SEARCH_SERVICE, free_port, run_to_end, running
 
 
 async def run_grpc_example(language, interpreter):
@@ -19,16 +18,10 @@ async def run_grpc_example(language, interpreter):
     assert "127.0.0.1:50051" in example
     port = free_port()
     async with running([*SEARCH_SERVICE, "--demo"], port, grpc_port=port):
-        process = await asyncio.create_subprocess_exec(
-            interpreter,
-            "-c",
-            example.replace(":50051", f":{port}"),
-            env=environment(),
-            stdout=asyncio.subprocess.PIPE,
-        )
-        output, _ = await process.communicate()
-    assert process.returncode == 0
-    return output.decode()
+        command = [interpreter, "-c", example.replace(":50051", f":{port}")]
+        code, output, errors = await run_to_end(command)
+    assert code == 0, errors
+    return output
 
 
 async def test_python_example_finds_and_reads_a_page():

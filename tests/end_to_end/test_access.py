@@ -6,9 +6,9 @@ import pytest
 import trustme
 
 from confluence_search.runtime.settings import SettingsError
-from tests.gateway.running import HTTP_TRANSPORTS, error_text, running_gateway
-from tests.support.access import address_of_service, authorization, on_data_center
-from tests.support.service import ALICE, BOB
+from tests.support.access import authorization, on_data_center
+from tests.support.gateway import HTTP_TRANSPORTS, error_text, running_gateway
+from tests.support.service import ALICE, BOB, address_of_service
 
 PLAN = ("read_content", {"content_id": "3017"})
 

@@ -5,16 +5,8 @@ import json
 from contextlib import AsyncExitStack, asynccontextmanager
 
 from search_service.demo import Fault
-from tests.gateway.running import error_text, tool_call
-from tests.support.access import (
-    basic,
-    demo,
-    gateway_of,
-    on_data_center,
-    sent,
-    service_process,
-    until,
-)
+from tests.support.access import basic, demo, on_data_center, sent, service_process, until
+from tests.support.gateway import error_text, gateway_of, tool_call
 from tests.support.processes import system
 from tests.support.service import ALICE, BOB, settings_for
 

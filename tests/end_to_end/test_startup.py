@@ -1,15 +1,20 @@
 """What stops start-up, what does not, and how the search service ends."""
 
 import asyncio
-import subprocess
 
 import grpc
 import pytest
 
 from confluence_search.v1.search_service_pb2_grpc import SearchServiceStub
-from tests.gateway.running import error_text
-from tests.support.access import PAGE, gateway_of, on_data_center, service_process, until
-from tests.support.processes import COMMAND, SEARCH_SERVICE, environment, free_port, system
+from tests.support.access import PAGE, on_data_center, service_process, until
+from tests.support.gateway import error_text, gateway_of
+from tests.support.processes import (
+    COMMAND,
+    SEARCH_SERVICE,
+    free_port,
+    run_to_end,
+    system,
+)
 from tests.support.service import CHANNEL_OPTIONS, settings_for
 
 pytestmark = on_data_center
@@ -23,28 +28,21 @@ pytestmark = on_data_center
         (SEARCH_SERVICE, {}, "GRPC_PORT"),
     ],
 )
-async def test_a_bad_setting_stops_start_up_with_one_line(
-    confluence, tmp_path, command, settings, named
-):
+async def test_a_bad_setting_stops_start_up_with_one_line(confluence, command, settings, named):
     taken_port = confluence.url.split("/")[2].partition(":")[2]
     settings = settings_for(confluence) | {"mcp_port": 0, "grpc_port": taken_port} | settings
-    process = await asyncio.create_subprocess_exec(
-        *command, cwd=tmp_path, env=environment(**settings), stderr=subprocess.PIPE
-    )
-    lines = (await process.communicate())[1].decode().splitlines()
-    assert process.returncode == 2
+    code, _, errors = await run_to_end(command, **settings)
+    lines = errors.splitlines()
+    assert code == 2
     assert len(lines) == 1
     assert named in lines[0]
 
 
-async def test_one_port_for_both_processes_is_named(confluence, tmp_path):
+async def test_one_port_for_both_processes_is_named(confluence):
     port = free_port()
     settings = settings_for(confluence) | {"mcp_port": port, "grpc_port": port}
-    process = await asyncio.create_subprocess_exec(
-        COMMAND, cwd=tmp_path, env=environment(**settings), stderr=subprocess.PIPE
-    )
-    errors = (await process.communicate())[1].decode()
-    assert process.returncode == 2
+    code, _, errors = await run_to_end([COMMAND], **settings)
+    assert code == 2
     assert f"_PORT={port}" in errors
     assert "Traceback" not in errors
 

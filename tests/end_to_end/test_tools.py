@@ -1,6 +1,5 @@
 """Real processes, outside clients and both deployments. The tests of a deployment share them."""
 
-import asyncio
 import json
 import shutil
 from contextlib import asynccontextmanager
@@ -16,8 +15,8 @@ from mcp import Client, StdioServerParameters
 from confluence_search.v1 import search_service_pb2 as pb
 from confluence_search.v1.search_service_pb2_grpc import SearchServiceStub
 from search_service.demo import Content, DemoConfluence, bundled_wiki
-from tests.gateway.running import Gateway, error_text
-from tests.support.processes import COMMAND, environment, free_port, system
+from tests.support.gateway import error_text, gateway_of
+from tests.support.processes import COMMAND, environment, free_port, run_to_end, system
 from tests.support.service import CHANNEL_OPTIONS, settings_for
 from tests.support.wikis import FLAVOURS
 
@@ -31,9 +30,10 @@ async def running(request, tmp_path_factory):
     async with (
         DemoConfluence(bundled_wiki(), flavour=request.param) as site,
         system(grpc_port=grpc_port, **settings_for(site)) as started,
+        gateway_of(started) as gateway,
     ):
         folder = tmp_path_factory.mktemp("empty")
-        yield SimpleNamespace(site=site, url=started.url, grpc_port=grpc_port, folder=folder)
+        yield SimpleNamespace(site=site, gateway=gateway, grpc_port=grpc_port, folder=folder)
 
 
 @asynccontextmanager
@@ -45,7 +45,7 @@ async def client_of(running, transport):
         )
         connection = Client(command)
     else:
-        connection = Gateway(running.url, None, None, None).client(transport)
+        connection = running.gateway.client(transport)
     async with connection as client:
         yield client
 
@@ -106,13 +106,10 @@ async def test_a_long_page_comes_in_replies_within_max_chars(running):
 @pytest.mark.skipif(not shutil.which("curl"), reason="needs curl")
 async def test_curl(running):
     async def curl(*arguments):
-        pipes = {"stdout": asyncio.subprocess.PIPE, "stderr": asyncio.subprocess.DEVNULL}
-        process = await asyncio.create_subprocess_exec(
-            "curl", *arguments, env=environment(), **pipes
-        )
-        return json.loads((await process.communicate())[0])
+        _, output, _ = await run_to_end(["curl", *arguments])
+        return json.loads(output)
 
-    url = running.url.replace("127.0.0.1", "localhost")
+    url = running.gateway.url.replace("127.0.0.1", "localhost")
     assert (await curl(f"{url}/health"))["ok"] is True
     body = '{"jsonrpc":"2.0","id":1,"method":"initialize","params":{}}'
     reply = await curl(

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.gateway.running import running_gateway
 from tests.gateway.scripted_service import scripted_service
+from tests.support.gateway import running_gateway
 
 
 @pytest.fixture

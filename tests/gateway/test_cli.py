@@ -1,11 +1,9 @@
 """The `confluence-mcp` command, as real processes."""
 
-import asyncio
 import json
 import os
 import signal
-import sys
-from asyncio.subprocess import PIPE
+from contextlib import AsyncExitStack
 from pathlib import Path
 
 import grpc
@@ -15,11 +13,11 @@ from mcp import Client, StdioServerParameters
 
 from confluence_search.runtime.wire import VERSION
 from confluence_search.v1 import search_service_pb2 as pb
-from tests.gateway.running import rpc, tool_call
 from tests.gateway.scripted_service import Failure
 from tests.support.access import until
+from tests.support.gateway import rpc, tool_call
+from tests.support.processes import COMMAND, finish, spawned
 
-COMMAND = str(Path(sys.executable).with_name("confluence-mcp"))
 HERE = Path(__file__).parent
 ENVIRONMENT = {
     "PYTHONPATH": os.pathsep.join(map(str, [HERE / "stand_in", HERE.parents[1]])),
@@ -30,29 +28,11 @@ ENVIRONMENT = {
 
 
 @pytest.fixture
-async def start(tmp_path):
-    started = []
-
-    async def start(*arguments, **settings):
-        pipes = {"stdin": PIPE, "stdout": PIPE, "stderr": PIPE}
-        started.append(
-            await asyncio.create_subprocess_exec(
-                COMMAND, *arguments, env=ENVIRONMENT | settings, cwd=tmp_path, **pipes
-            )
+async def start():
+    async with AsyncExitStack() as stack:
+        yield lambda *arguments, **settings: stack.enter_async_context(
+            spawned([COMMAND, *arguments], **ENVIRONMENT | settings)
         )
-        return started[-1]
-
-    yield start
-    for process in started:
-        if process.returncode is None:
-            process.kill()
-        await process.communicate()
-
-
-async def finish(process):
-    """The exit code, stdout and stderr. The pipes close only once any child has ended too."""
-    out, err = await asyncio.gather(process.stdout.read(), process.stderr.read())
-    return await process.wait(), out.decode(), err.decode()
 
 
 async def listening_url(process):

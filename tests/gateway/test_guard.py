@@ -5,7 +5,7 @@ import asyncio
 import pytest
 from yarl import URL
 
-from tests.gateway.running import rpc, running_gateway
+from tests.support.gateway import rpc, running_gateway
 
 ROUTES = [("POST", "/mcp"), ("GET", "/mcp"), ("GET", "/sse"), ("POST", "/messages/")]
 ALLOWED = {
@@ -72,6 +72,7 @@ async def test_only_an_allowed_origin_gets_cors_headers(service):
         stream = await gateway.http.get(
             "/sse", headers={"Origin": origin, "Authorization": "Bearer s3cret"}
         )
+        stream.close()
     assert allowed.status == 204
     assert allowed.headers["Access-Control-Allow-Headers"] == "authorization, mcp-method"
     assert [

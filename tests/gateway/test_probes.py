@@ -8,7 +8,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from confluence_search.runtime.wire import GIT_COMMIT
 from confluence_search.v1.search_service_pb2 import CheckConfluenceResponse
 from gateway.web import probes
-from tests.gateway.running import running_gateway
+from tests.support.gateway import running_gateway
 
 REFUSED = CheckConfluenceResponse(
     error="https://wiki.test refused anna", error_reason="ERROR_REASON_CREDENTIALS_REFUSED"

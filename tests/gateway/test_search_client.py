@@ -7,8 +7,8 @@ import pytest
 import trustme
 from structlog.testing import capture_logs
 
-from tests.gateway.running import error_text, running_gateway
 from tests.gateway.scripted_service import Failure, scripted_service
+from tests.support.gateway import error_text, running_gateway
 
 
 async def test_a_call_carries_the_token_and_the_request_id_of_its_one_log_line(service):

@@ -11,7 +11,7 @@ from mcp import MCPError
 
 from confluence_search.v1 import search_service_pb2 as pb
 from gateway.tools.catalog import TOOLS
-from tests.gateway.running import HTTP_TRANSPORTS, error_text, rpc
+from tests.support.gateway import HTTP_TRANSPORTS, error_text, rpc
 
 SNAPSHOT = Path(__file__).with_name("tools_list.json")
 REFERENCE = Path(__file__).parents[2] / "docs" / "tools.md"

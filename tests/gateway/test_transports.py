@@ -9,7 +9,7 @@ from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS, LATEST_PROTOCOL_VERSI
 from yarl import URL
 
 from gateway.transports import http
-from tests.gateway.running import HTTP_TRANSPORTS, error_text, rpc, running_gateway, tool_call
+from tests.support.gateway import HTTP_TRANSPORTS, error_text, rpc, running_gateway, tool_call
 
 CREDENTIALS = "X-Confluence-Authorization"
 HANDSHAKE = {"capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import subprocess
 import sys
 import time
 
@@ -12,6 +11,8 @@ import pytest
 from search_service.errors import TooLarge, Unreadable
 from search_service.reading.attachments import attachment_markdown
 from search_service.workers import INLINE_SIZE, Workers, size_of
+from tests.support.access import until
+from tests.support.processes import spawned
 
 LARGE = INLINE_SIZE + 1
 
@@ -20,12 +21,6 @@ LARGE = INLINE_SIZE + 1
 async def workers():
     async with Workers(memory_limit=2**29) as workers:
         yield workers
-
-
-async def until(condition):
-    async with asyncio.timeout(30):
-        while not condition():  # noqa: ASYNC110 - another process sets no event
-            await asyncio.sleep(0.02)
 
 
 def is_gone(pid):
@@ -110,15 +105,12 @@ asyncio.run(main())
 
 
 async def test_no_process_outlives_a_killed_parent():
-    parent = await asyncio.create_subprocess_exec(
-        sys.executable, "-c", PARENT, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-    )
-    await parent.stdout.readline()
-    children = psutil.Process(parent.pid).children()
-    parent.kill()
-    await parent.wait()
-    assert children
-    await until(lambda: all(is_gone(child.pid) for child in children))
+    async with spawned([sys.executable, "-c", PARENT]) as parent:
+        await parent.stdout.readline()
+        children = psutil.Process(parent.pid).children()
+        parent.kill()
+        assert children
+        await until(lambda: all(is_gone(child.pid) for child in children))
 
 
 def test_dense_markup_counts_for_more_than_prose():

@@ -2,17 +2,11 @@
 
 import asyncio
 import base64
-from contextlib import asynccontextmanager
 
-import aiohttp
 import pytest
 
 from confluence_search.v1 import search_service_pb2 as pb
-from search_service.assembly import assembled
 from search_service.demo import DemoConfluence, bundled_wiki
-from search_service.rpc.server import listening
-from search_service.settings import Settings
-from tests.gateway.running import Gateway
 from tests.support.processes import SEARCH_SERVICE, free_port, running
 from tests.support.service import ALICE, settings_for
 
@@ -77,21 +71,6 @@ def shorten_waits(monkeypatch):
     monkeypatch.setattr("search_service.confluence.transport.MIN_THROTTLE_WAIT", 0.001)
 
 
-@asynccontextmanager
-async def address_of_service(site, **overrides):
-    """The search service in this process, for a gateway to call."""
-    settings = Settings(**{**settings_for(site), "grpc_port": 0, **overrides})
-    async with assembled(settings) as servicer, listening(servicer, settings) as address:
-        yield address
-
-
 def service_process(site, port=None, **overrides):
     port = port or free_port()
     return running(SEARCH_SERVICE, port, **settings_for(site) | {"grpc_port": port} | overrides)
-
-
-@asynccontextmanager
-async def gateway_of(process):
-    """Clients for a gateway that runs as a process."""
-    async with aiohttp.ClientSession(process.url) as http:
-        yield Gateway(process.url, http, stop=None, serving=None)

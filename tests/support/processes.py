@@ -5,6 +5,7 @@ import os
 import socket
 import sys
 import tempfile
+from asyncio.subprocess import PIPE
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,35 +44,60 @@ class Running:
         return self.log_file.read_text()
 
     def family(self):
-        """The process and all that it started."""
-        with suppress(psutil.NoSuchProcess):
-            root = psutil.Process(self.process.pid)
-            return [root, *root.children(recursive=True)]
-        return []
+        return _family(self.process)
+
+
+@asynccontextmanager
+async def spawned(command, *, output=PIPE, **settings):
+    """Starts `command` in an empty folder. Afterwards kills it, with all that it started."""
+    with tempfile.TemporaryDirectory() as folder:
+        streams = {"stdin": PIPE, "stdout": output, "stderr": output}
+        process = await asyncio.create_subprocess_exec(
+            *command, cwd=folder, env=environment(**settings), **streams
+        )
+        try:
+            yield process
+        finally:
+            for member in _family(process):
+                with suppress(psutil.NoSuchProcess):
+                    member.kill()
+            await process.communicate(b"")
+
+
+async def finish(process):
+    """The exit code, stdout and stderr. The pipes close only once any child has ended too."""
+    out, err = await asyncio.gather(process.stdout.read(), process.stderr.read())
+    return await process.wait(), out.decode(), err.decode()
+
+
+async def run_to_end(command, **settings):
+    async with spawned(command, **settings) as process:
+        return await finish(process)
 
 
 @asynccontextmanager
 async def running(command, port, **settings):
-    """Runs `command` in an empty folder until it listens on `port`, and kills it afterwards."""
-    with tempfile.TemporaryDirectory() as folder, Path(folder, "log").open("w") as log:  # noqa: ASYNC230
-        process = await asyncio.create_subprocess_exec(
-            *command, cwd=folder, env=environment(**settings), stdout=log, stderr=log
-        )
-        started = Running(process, port, Path(folder, "log"))
-        try:
+    """`spawned`, once it listens on `port`, with its output in a log."""
+    with tempfile.NamedTemporaryFile() as log:
+        async with spawned(command, output=log, **settings) as process:
+            started = Running(process, port, Path(log.name))
             await _until_listening(started)
             yield started
-        finally:
-            for member in started.family():
-                with suppress(psutil.NoSuchProcess):
-                    member.kill()
-            await process.wait()
 
 
 def system(*arguments, command=COMMAND, **settings):
     """`confluence-mcp`: the gateway and the search service, on free ports unless given."""
     settings = {"mcp_port": free_port(), "grpc_port": free_port(), **settings}
     return running([command, *arguments], settings["mcp_port"], **settings)
+
+
+def _family(process):
+    """The process and all that it started. Once it has ended, its id may be another's."""
+    if process.returncode is None:
+        with suppress(psutil.NoSuchProcess):
+            root = psutil.Process(process.pid)
+            return [root, *root.children(recursive=True)]
+    return []
 
 
 async def _until_listening(started):

@@ -32,12 +32,17 @@ def settings_for(site, user=ALICE):
 
 
 @asynccontextmanager
+async def address_of_service(site, user=ALICE, **overrides):
+    settings = Settings(**{**settings_for(site, user), "grpc_port": 0, **overrides})
+    async with assembled(settings) as servicer, listening(servicer, settings) as address:
+        yield address
+
+
+@asynccontextmanager
 async def service_for(site, user=ALICE, **overrides):
     """Gives a plain gRPC stub."""
-    settings = Settings(**{**settings_for(site, user), "grpc_port": 0, **overrides})
     async with (
-        assembled(settings) as servicer,
-        listening(servicer, settings) as address,
+        address_of_service(site, user, **overrides) as address,
         grpc.aio.insecure_channel(address, options=CHANNEL_OPTIONS) as channel,
     ):
         yield SearchServiceStub(channel)

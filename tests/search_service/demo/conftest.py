@@ -1,4 +1,3 @@
-import base64
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -7,6 +6,7 @@ import aiohttp
 import pytest
 
 from search_service.demo import USERS, Content, DemoConfluence, Space, Wiki
+from tests.support.access import authorization
 
 INCLUDE = (
     '<ac:structured-macro ac:name="include"><ac:parameter ac:name=""><ac:link>'
@@ -46,15 +46,10 @@ class Browser:
     demo: DemoConfluence
     http: aiohttp.ClientSession
 
-    @staticmethod
-    def basic(name, secret):
-        return "Basic " + base64.b64encode(f"{name}:{secret}".encode()).decode()
-
     async def get(self, path, *, login="alice", **params):
         """`login` is a user's name, a whole Authorization header, or None."""
         if user := USERS.get(login):
-            cloud = self.demo.flavour == "cloud"
-            login = self.basic(user.email, user.token) if cloud else f"Bearer {user.token}"
+            login = authorization(self.demo, user)
         return await self.http.get(
             path if "://" in path else self.demo.url + path,
             params=params,

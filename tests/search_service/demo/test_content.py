@@ -1,4 +1,3 @@
-import asyncio
 import json
 import sys
 
@@ -7,6 +6,7 @@ import pytest
 
 from search_service.demo import BEIR_FIRST_ID, beir_wiki, bundled_wiki
 from search_service.demo.content.site import tiny_link
+from tests.support.processes import spawned
 
 
 def ids(reply):
@@ -110,15 +110,11 @@ async def test_beir_documents_become_storage_pages(start, tmp_path):
 
 
 async def test_command_prints_its_url_counts_requests_and_ends_on_sigterm():
-    process = await asyncio.create_subprocess_exec(
-        sys.executable, "-m", "search_service.demo", stdout=asyncio.subprocess.PIPE
-    )
-    try:
+    async with spawned([sys.executable, "-m", "search_service.demo"]) as process:
         url = (await process.stdout.readline()).decode().strip()
         async with aiohttp.ClientSession() as http:
             assert (await http.get(f"{url}/rest/api/search")).status == 401
             stats = await (await http.get(url.replace("/confluence", "/_demo/stats"))).json()
         assert stats["by_kind"] == {"search": 1}
-    finally:
         process.terminate()
-    assert await process.wait() == 0
+        assert await process.wait() == 0

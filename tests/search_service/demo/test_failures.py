@@ -4,6 +4,7 @@ import aiohttp
 import pytest
 
 from search_service.demo import USERS, Fault
+from tests.support.access import basic, until
 
 ALICE = USERS["alice"]
 ME = "/rest/api/user/current"
@@ -19,10 +20,10 @@ async def test_revoked_token_goes_on_as_anonymous(dc):
 
 
 async def test_failed_logins_lock_the_account(dc):
-    right = dc.basic("alice", ALICE.password)
+    right = basic("alice", ALICE.password)
     assert (await dc.json(ME, login=right))["username"] == "alice"
     for _ in range(3):
-        assert (await dc.get(ME, login=dc.basic("alice", "wrong"))).status == 401
+        assert (await dc.get(ME, login=basic("alice", "wrong"))).status == 401
     assert (await dc.get(ME, login=right)).headers[
         "X-Seraph-LoginReason"
     ] == "AUTHENTICATION_DENIED"
@@ -31,7 +32,7 @@ async def test_failed_logins_lock_the_account(dc):
 
 
 async def test_cloud_refusals_and_scoped_tokens(cloud):
-    wrong, scoped = (cloud.basic(ALICE.email, token) for token in ["wrong", ALICE.scoped_token])
+    wrong, scoped = (basic(ALICE.email, token) for token in ["wrong", ALICE.scoped_token])
     assert (await cloud.get(ME, login=wrong)).status == 403
     assert (await cloud.get("/api/v2/spaces", login=wrong)).status == 404
     assert (await cloud.get(ME, login=scoped)).status == 401
@@ -72,14 +73,8 @@ async def test_broken_connections(dc, kind):
 async def test_log_shows_that_the_client_gave_up(dc, kind):
     dc.demo.behaviour.faults.append(Fault(kind))
     call = asyncio.create_task(dc.json(ME))
-    for _ in range(1000):
-        await asyncio.sleep(0.005)
-        if dc.demo.in_flight:
-            break
+    await until(lambda: dc.demo.in_flight)
     call.cancel()
-    for _ in range(1000):
-        await asyncio.sleep(0.005)
-        if not dc.demo.in_flight:
-            break
+    await until(lambda: not dc.demo.in_flight)
     assert [request.client_gone for request in dc.demo.requests] == [True]
     assert (dc.demo.in_flight, dc.demo.peak_in_flight) == (0, 1)

@@ -14,6 +14,7 @@ from search_service.errors import TooLarge, Unreadable
 from search_service.reading import attachments
 from search_service.reading.attachments import attachment_markdown, check_supported
 from search_service.reading.formats import MAX_TEXT_CHARS
+from tests.support.pdf import pdf
 
 
 def read(data, filename):
@@ -24,21 +25,6 @@ def saved(document):
     buffer = BytesIO()
     document.save(buffer)
     return buffer.getvalue()
-
-
-def pdf(*pages, trailer=""):
-    kids = " ".join(f"{3 + 2 * number} 0 R" for number in range(len(pages)))
-    objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Count {len(pages)}/Kids[{kids}]>>"]
-    for text in pages:
-        lines = " ".join(f"({line}) '" for line in text.splitlines())
-        stream = f"BT /F 10 Tf 12 TL 40 780 Td {lines} ET"
-        objects += [
-            f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents {len(objects) + 2} 0 R"
-            "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>",
-            f"<</Length {len(stream)}>>\nstream\n{stream}\nendstream",
-        ]
-    body = "".join(f"{number} 0 obj\n{item}\nendobj\n" for number, item in enumerate(objects, 1))
-    return f"%PDF-1.4\n{body}trailer\n<</Root 1 0 R{trailer}>>\n%%EOF".encode()
 
 
 def workbook(**sheets):

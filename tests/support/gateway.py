@@ -21,14 +21,17 @@ HTTP_TRANSPORTS = ["mcp", "mcp-handshake", "sse"]
 class Gateway:
     url: str
     http: aiohttp.ClientSession
-    stop: asyncio.Event
-    serving: asyncio.Task
+    # Only a gateway in this process has these.
+    stop: asyncio.Event | None = None
+    serving: asyncio.Task | None = None
 
     @asynccontextmanager
     async def client(self, transport="mcp", headers=None):
-        async with httpx2.AsyncClient(headers=headers, trust_env=False, verify=False) as http:
+        # The default of 5 s is too short for a busy machine. pytest-timeout ends a test that hangs.
+        options = {"headers": headers, "timeout": None}
+        async with httpx2.AsyncClient(**options, trust_env=False, verify=False) as http:
             if transport == "sse":
-                connection = sse_client(f"{self.url}/sse", headers, max_sse_event_size=None)
+                connection = sse_client(f"{self.url}/sse", **options, max_sse_event_size=None)
             else:
                 connection = streamable_http_client(f"{self.url}/mcp", http_client=http)
             async with Client(
@@ -63,6 +66,13 @@ async def running_gateway(address, **settings):
         finally:
             stop.set()
             await serving
+
+
+@asynccontextmanager
+async def gateway_of(process):
+    """Clients for a gateway that runs as a process."""
+    async with aiohttp.ClientSession(process.url) as http:
+        yield Gateway(process.url, http)
 
 
 def rpc(method, params=None, id=1):
