@@ -21,7 +21,8 @@ _EXPANSION = re.compile(r"[A-Za-z_]+(\.[A-Za-z_-]+){0,5}")
 class Page:
     content: Content
     view: str
-    children: Batch[Content]
+    children: list[Content]
+    warnings: list[str]
 
 
 async def search_by_cql(
@@ -53,13 +54,19 @@ async def search_by_cql(
 async def get_page(site: Site, workers: Workers, reference: str) -> Page:
     with Tasks() as tasks:
         content_id = await page_id(site, reference, "page_id")
-        content, children = await site.content_with(content_id, "page", MAX_LISTED, tasks)
+        content, listing = await site.content_with(content_id, "page", MAX_LISTED, tasks)
         if content.view is None or content.type == "attachment":
             raise errors.Unreadable(
                 f"{content.id} is of type {content.type} and has no page body. Use read_content for"
                 " an attachment, and get_page_children for a folder."
             )
-        return Page(content, await permitted_view(site, workers, content), await children)
+        view = await permitted_view(site, workers, content)
+        children = await site.or_else(listing, Batch([]), "The children could not be listed.")
+    if children.next:
+        site.warnings.append(
+            f"Only {len(children.items)} children are listed. get_page_children pages through all."
+        )
+    return Page(content, view, children.items, site.warnings)
 
 
 async def get_children(site: Site, reference: str, limit: int, cursor: str) -> Batch[Content]:

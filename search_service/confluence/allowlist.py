@@ -22,6 +22,11 @@ class Allowlist:
     def __bool__(self) -> bool:
         return bool(self.keys)
 
+    @property
+    def notice(self) -> str:
+        """For an empty result, which might otherwise be taken to cover the whole site."""
+        return f"Only these spaces can be searched: {', '.join(self.keys)}." if self else ""
+
     def admits(self, key: str) -> bool:
         return not self or key.lower() in self._folded
 

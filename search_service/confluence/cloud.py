@@ -7,18 +7,20 @@ may lack a v2 route, so each of the two stands in for the other.
 import asyncio
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from search_service import errors
 from search_service.concurrency import Tasks, all_of
-from search_service.confluence import v1, v2
+from search_service.confluence import cql, v1, v2
 from search_service.confluence.model import Batch, Comment, Content, Ref, Space
 from search_service.confluence.site import (
     HIT_FIELDS,
+    MAX_LISTED,
     ROWS_PER_REQUEST,
     Below,
     Site,
     chunks,
+    collect,
     missing,
 )
 from search_service.confluence.transport import Params
@@ -36,8 +38,22 @@ _KINDS = {
 _CLOSED = (errors.NotFound, errors.Forbidden, errors.InvalidArgument)
 _BODILESS = ("attachments", "folders")
 _COMMENT_ROUTES = ("footer-comments", "inline-comments")
-# Each comment costs a request for its replies.
-_MAX_COMMENTS = 300
+_INDEX_FAILURES = (
+    *_CLOSED,
+    errors.InvalidCql,
+    errors.NotConfluence,
+    errors.ConfluenceUnavailable,
+    errors.Throttled,
+)
+# The index lags, so the first threads are asked for replies even if it knows of none.
+_THREADS_ALWAYS_ASKED, _MAX_REPLY_REQUESTS = 20, 300
+_COMMENT_REQUESTS_AT_ONCE = 4
+
+
+class _Listed(NamedTuple):
+    route: str
+    item: v2.Item
+    comment: Comment
 
 
 class Cloud(Site):
@@ -109,7 +125,9 @@ class Cloud(Site):
             above = tasks.start(self._ancestors(route, item.id)) if is_stale else None
             is_placed = row and row.space.id == item.space_id
             content.space = row.space if row and is_placed else await self._space(item.space_id)
-            content.ancestors = await above if above else known if item.parent_id else []
+            content.ancestors = known if item.parent_id else []
+            if above:
+                content.ancestors = await self.or_else(above, [], "The breadcrumb is missing.")
 
     async def _find(
         self, content_id: str, kinds: Collection[str], body: str = ""
@@ -125,8 +143,9 @@ class Cloud(Site):
         with Tasks() as tasks:
             asked = {route: tasks.start(ask(route)) for route in _KINDS if _KINDS[route] in kinds}
             for route, answer in asked.items():
-                # Only the scope for pages is indispensable.
-                with suppress(*([errors.NotFound] if route == "pages" else _CLOSED)):
+                # A missing scope matters once it is known that the content is of that kind.
+                is_needed = len(kinds) == 1 and _KINDS[route] not in ("comment", "attachment")
+                with suppress(*([errors.NotFound] if is_needed else _CLOSED)):
                     item = await answer
                     if item.status not in ("trashed", "deleted"):
                         return route, item
@@ -146,7 +165,7 @@ class Cloud(Site):
         return await self._item(owner_id, "page" if item.page_id else "blogpost")
 
     async def _indexed(self, ids: Sequence[str], fields: Sequence[str]) -> dict[str, Content]:
-        with suppress(*_CLOSED, errors.InvalidCql, errors.ConfluenceUnavailable):
+        with suppress(*_INDEX_FAILURES):
             return await self.by_ids(ids, fields)
         return {}
 
@@ -164,7 +183,7 @@ class Cloud(Site):
 
     async def _author(self, item: v2.Item) -> str:
         if item.version and item.version.author_id:
-            with suppress(*_CLOSED, errors.ConfluenceUnavailable):
+            with suppress(*_CLOSED, errors.ConfluenceUnavailable, errors.Throttled):
                 params = {"accountId": item.version.author_id}
                 return (await self._get("/rest/api/user", params, v1.User)).display_name or ""
         return ""
@@ -176,6 +195,8 @@ class Cloud(Site):
     async def _ancestors(self, route: str, item_id: str) -> list[Ref]:
         above = await self._get(f"{_V2}/{route}/{item_id}/ancestors", {"limit": 250}, _Items)
         rows = await self._summaries([item.id for item in above.results])
+        if len(rows) < len(above.results):
+            self.warnings.append("Confluence did not name everything above this page.")
         return [Ref(at.id, rows[at.id].title if at.id in rows else "") for at in above.results]
 
     async def _space_key_of(self, content_id: str) -> str:
@@ -217,42 +238,69 @@ class Cloud(Site):
                 child.version, child.modified = row.version, row.modified
         return Batch(children, batch.next)
 
-    async def comments(self, page: Content) -> Batch[Comment]:
-        threads: list[Comment] = []
-        found: list[tuple[str, v2.Item, Comment]] = []
-        level = [(route, f"{page.type}s/{page.id}/{route}", threads) for route in _COMMENT_ROUTES]
-        cut_short = ""
-        while level:
-            batches = await all_of(
-                *(self._list_all(f"{_V2}/{path}", {}, v2.Item) for _, path, _ in level)
+    async def comments(self, page: Content) -> list[Comment]:
+        with Tasks() as tasks:
+            indexing = tasks.start(self._indexed_comments(page))
+            lists = await all_of(
+                *(self._comments_at(f"{page.type}s/{page.id}/{at}", at) for at in _COMMENT_ROUTES)
             )
-            deeper = []
-            for (route, _, siblings), batch in zip(level, batches, strict=True):
-                for item in batch.items:
-                    if len(found) == _MAX_COMMENTS:
-                        cut_short = item.id
-                        break
-                    comment = Comment(
-                        item.to_content("comment", self.url),
-                        (item.properties and item.properties.inline_original_selection) or "",
-                        resolved=item.resolution_status == "resolved",
-                    )
-                    siblings.append(comment)
-                    found.append((route, item, comment))
-                    deeper.append((route, f"{route}/{item.id}/children", comment.replies))
-            level = deeper
+            rows = await indexing
+        threads = [thread for listed in lists for thread in listed]
+        found = list(threads)
+        await self.or_else(
+            self._add_replies(threads, found, rows), None, "Some replies could not be read."
+        )
         # v2 lists cannot render, so the bodies come from the index.
-        rows = await self._indexed([item.id for _, item, _ in found], ("version", "body.view"))
-        await all_of(*(self._render(*entry, rows.get(entry[1].id)) for entry in found))
-        return Batch(threads, cut_short)
+        for some in chunks(found, _COMMENT_REQUESTS_AT_ONCE):
+            await all_of(*(self._render(one, (rows or {}).get(one.item.id)) for one in some))
+        return [thread.comment for thread in threads]
 
-    async def _render(
-        self, route: str, item: v2.Item, comment: Comment, row: Content | None
+    async def _indexed_comments(self, page: Content) -> dict[str, Content] | None:
+        query, fields = cql.comments_on(page.id), ("space", "version", "body.view")
+        with suppress(*_INDEX_FAILURES):
+            rows = await collect(
+                lambda at, size: self.search(query, size, fields, at, excerpts=False),
+                MAX_LISTED,
+                "",
+            )
+            return {row.id: row for row in rows.items}
+        return None
+
+    async def _comments_at(self, path: str, route: str) -> list[_Listed]:
+        batch = await self._list_all(f"{_V2}/{path}", {}, v2.Item)
+        if batch.next:
+            self.warnings.append(f"Only the first {len(batch.items)} {route} were read.")
+        return [_Listed(route, item, item.to_comment(self.url)) for item in batch.items]
+
+    async def _add_replies(
+        self, threads: list[_Listed], found: list[_Listed], rows: dict[str, Content] | None
     ) -> None:
+        """Each comment costs a request, so this stops once the index knows of no other reply."""
+
+        async def descend(parent: _Listed) -> None:
+            path = f"{parent.route}/{parent.item.id}/children"
+            for reply in await self._comments_at(path, parent.route):
+                parent.comment.replies.append(reply.comment)
+                found.append(reply)
+                await descend(reply)
+
+        asked = 0
+        for some in chunks(threads, _COMMENT_REQUESTS_AT_ONCE):
+            is_complete = rows is not None and rows.keys() <= {one.item.id for one in found}
+            if is_complete and asked >= _THREADS_ALWAYS_ASKED:
+                return
+            if asked + len(found) - len(threads) >= _MAX_REPLY_REQUESTS:
+                raise errors.TooLarge(f"Only the first {asked} threads have theirs.")
+            await all_of(*map(descend, some))
+            asked += len(some)
+
+    async def _render(self, listed: _Listed, row: Content | None) -> None:
+        comment = listed.comment
         if row and row.version == comment.content.version and row.view is not None:
             comment.content.view, comment.content.author = row.view, row.author
         else:
-            item = await self._get(f"{_V2}/{route}/{item.id}", {"body-format": "view"}, v2.Item)
+            path = f"{_V2}/{listed.route}/{listed.item.id}"
+            item = await self._get(path, {"body-format": "view"}, v2.Item)
             comment.content = item.to_content("comment", self.url)
             comment.content.author = await self._author(item)
 

@@ -5,15 +5,22 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from yarl import URL
+
 from search_service.errors import InvalidArgument, InvalidCql
+from search_service.query.words import MARKS
 
 ALL_TYPES = ("page", "blogpost", "comment", "attachment", "space")
 
 # Inside a `~` value Lucene reads most punctuation as syntax, and no escape is known to survive
 # both parsers. The index drops it anyway, apart from dots and apostrophes within a word.
-_SEARCHABLE = re.compile(r"\w{1,100}(?:[.'’]\w{1,100}){0,8}")
-# Percent-encoding can triple these, and Tomcat takes 8 KB for a request's line and headers.
+_WORD = rf"\w[\w{MARKS}]{{0,99}}"
+_SEARCHABLE = re.compile(rf"{_WORD}(?:[.'’]{_WORD}){{0,8}}")
 _MAX_VALUE_BYTES, _MAX_CLAUSES_BYTES = 1500, 1700
+# Tomcat takes 8 KB for a request's line and headers. These are sizes in the URL, encoded.
+_MAX_CQL_IN_URL, _MAX_FILTERS_IN_URL = 6500, 5600
+# What a text clause takes beside its words: its field, its joint and the escapes of its quotes.
+_CLAUSE_FRAME = 50
 _PERIOD = re.compile(r"-?([0-9]{1,4}) ?([hdwy])")
 _RAW_TOKEN = re.compile(
     r"""(?P<text>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')|(?P<stray>["'\\])|(?P<bracket>[()])"""
@@ -40,8 +47,9 @@ class Words:
         parts += [f"{word}~" for word in _searchable(" ".join(self.fuzzy))]
         return parts + _searchable(" ".join(self.words))
 
-    def to_lucene(self) -> str:
-        return _join_what_fits(" OR " if self.any_of else " ", self.parts(), _MAX_VALUE_BYTES)
+    def to_lucene(self, room: int = _MAX_VALUE_BYTES) -> str:
+        joint = " OR " if self.any_of else " "
+        return _join_what_fits(joint, self.parts(), min(room, _MAX_VALUE_BYTES))
 
 
 @dataclass(frozen=True)
@@ -67,24 +75,30 @@ class Filters:
 
 def site_search(words: Words, filters: Filters) -> str:
     """Any of the words, as the search box ranks them."""
+    scope, room = _scope_and_room(filters)
     # It goes first: Cloud ignores a siteSearch that stands between two other clauses.
-    return f"siteSearch ~ {quote(_required(words.to_lucene()))} AND {filters.to_cql()}"
+    return f"siteSearch ~ {quote(_required(words.to_lucene(room)))} AND {scope}"
 
 
 def text_search(alternatives: Iterable[Words], filters: Filters) -> str:
     """All the words of at least one alternative."""
+    scope, room = _scope_and_room(filters)
     values = [
         value
         for words in alternatives
-        for value in (words.parts() if words.any_of else [words.to_lucene()])
+        for value in (words.parts() if words.any_of else [words.to_lucene(room - _CLAUSE_FRAME)])
     ]
     clauses = [f"text ~ {quote(value)}" for value in dict.fromkeys(values) if value]
-    either = _required(_join_what_fits(" OR ", clauses, _MAX_CLAUSES_BYTES))
-    return f"({either}) AND {filters.to_cql()}"
+    either = _required(_join_what_fits(" OR ", clauses, min(room, _MAX_CLAUSES_BYTES)))
+    return f"({either}) AND {scope}"
 
 
 def with_ids(ids: Iterable[str]) -> str:
     return f"id IN ({', '.join(map(_number, ids))})"
+
+
+def comments_on(page_id: str) -> str:
+    return f"type = comment AND container = {_number(page_id)}"
 
 
 def within_spaces(raw: str, spaces: Sequence[str]) -> str:
@@ -115,6 +129,18 @@ def within_spaces(raw: str, spaces: Sequence[str]) -> str:
 
 def quote(value: str) -> str:
     return '"' + value.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def _scope_and_room(filters: Filters) -> tuple[str, int]:
+    """The filters as CQL, and the bytes that they leave for words, which encoding can triple."""
+    scope = filters.to_cql()
+    size = len(URL.build(query={"": scope}).raw_query_string)
+    if size > _MAX_FILTERS_IN_URL:
+        raise InvalidArgument(
+            "The spaces and labels are too long for one request to Confluence. Name fewer in"
+            " space_keys and labels."
+        )
+    return scope, (_MAX_CQL_IN_URL - size) // 3
 
 
 def _searchable(text: str) -> list[str]:

@@ -65,7 +65,7 @@ class DataCenter(Site):
         batch = await self._list_all(path, {"expand": "version"}, v1.ContentJson, limit, position)
         return Batch([row.to_content(self.url) for row in batch.items], batch.next)
 
-    async def comments(self, page: Content) -> Batch[Comment]:
+    async def comments(self, page: Content) -> list[Comment]:
         batch = await self._list_all(
             f"{_CONTENT}/{page.id}/child/comment",
             {"expand": _COMMENT_FIELDS, "depth": "all"},
@@ -79,7 +79,9 @@ class DataCenter(Site):
             above = [ancestor.id for ancestor in row.ancestors if ancestor.id in comments]
             siblings = comments[max(above, key=depths.__getitem__)].replies if above else threads
             siblings.append(comments[row.id])
-        return Batch(threads, batch.next)
+        if batch.next:
+            self.warnings.append(f"Only {len(comments)} comments were read. The page has more.")
+        return threads
 
     def _comment(self, row: v1.ContentJson) -> Comment:
         extensions = row.extensions or v1.Extensions()

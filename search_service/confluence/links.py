@@ -12,7 +12,13 @@ _ID = re.compile(r"(?:att)?[0-9]{1,19}")
 _PREVIEW = re.compile(rf"/({_ID.pattern})/({_ID.pattern})/(.+)")
 # The id of a space in search results.
 _SPACE_KEY = re.compile(r"[A-Z][A-Z0-9]*|~[^\s/]+")
-_LINK_IN_TEXT = re.compile(r"https?://(?:(?!\]\()[^\s<>\"«»])+", re.IGNORECASE)
+# A link typed without its scheme, or without its host as well, is known by Confluence's own paths.
+_BARE_START = (
+    r"(?<![^\s(<\"«])(?=(?:[\w-]+[.:][\w.:-]+)?(?:/[\w-]+){0,3}"
+    r"/(?:spaces/|display/|pages/\w+\.action)|[\w-]+[.:][\w.:-]+(?:/[\w-]+){0,3}/x/)"
+)
+_LINK_IN_TEXT = re.compile(rf"(?:https?://|{_BARE_START})(?:(?!\]\()[^\s<>\"«»])+", re.IGNORECASE)
+_HOST_FIRST = re.compile(r"[\w-]+(?:(?:\.[\w-]+)+(?::\d+)?|:\d+)/")
 _PATHS = [
     re.compile(pattern + "/?")
     for pattern in (
@@ -124,7 +130,7 @@ def _paths_on_site(url: str, site_url: str) -> list[str]:
     """What the path may be without the context path. Nothing if the URL is somewhere else."""
     site = urlsplit(site_url)
     try:
-        link = urlsplit(url)
+        link = urlsplit(f"https://{url}" if _HOST_FIRST.match(url) else url)
         is_relative = url.startswith("/") and not link.netloc
         if not is_relative and (link.scheme not in ("http", "https") or _host(link) != _host(site)):
             return []

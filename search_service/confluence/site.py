@@ -43,6 +43,18 @@ class Site(ABC):
         self.allowlist = allowlist
         self.url = address.site_url
         self._root = address.api_root
+        # What this call had to do without.
+        self.warnings: list[str] = []
+
+    async def or_else(self, work: Awaitable[T], fallback: T, warning: str) -> T:
+        """For a part that an answer is still useful without."""
+        try:
+            return await work
+        except errors.CredentialsRefused:
+            raise
+        except errors.ServiceError as failure:
+            self.warnings.append(f"{warning} {failure}")
+            return fallback
 
     async def search(
         self,
@@ -65,6 +77,11 @@ class Site(ABC):
             reply = await self.requester.get(f"{self._root}/rest/api/search", params)
         except errors.InvalidArgument as rejection:
             raise errors.InvalidCql(f"{rejection} Check the CQL's fields and quotes.") from None
+        except errors.NotFound:
+            raise errors.NotConfluence(
+                "Confluence's search route answered 404, so nothing was searched. Run"
+                " `confluence-mcp doctor`."
+            ) from None
         listing = v1.parse(reply, v1.Listing[v1.SearchRow])
         rows = [row.to_content(self.url) for row in listing.results]
         if keep:
@@ -150,8 +167,8 @@ class Site(ABC):
         return await self._listed(page, "attachment", MAX_LISTED)
 
     @abstractmethod
-    async def comments(self, page: Content) -> Batch[Comment]:
-        """Whole threads, footer and inline."""
+    async def comments(self, page: Content) -> list[Comment]:
+        """Whole threads, footer and inline. `warnings` says if some are missing."""
 
     @abstractmethod
     async def storage_of(self, page: Content) -> str: ...
@@ -260,8 +277,8 @@ async def collect(
     return Batch(list(items.values()), position)
 
 
-def chunks(ids: Sequence[str], size: int) -> list[Sequence[str]]:
-    return [ids[at : at + size] for at in range(0, len(ids), size)]
+def chunks(items: Sequence[T], size: int) -> list[Sequence[T]]:
+    return [items[at : at + size] for at in range(0, len(items), size)]
 
 
 def offset(position: str) -> int:

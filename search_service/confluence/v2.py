@@ -5,7 +5,7 @@ from datetime import datetime
 from msgspec import field
 
 from search_service.confluence import v1
-from search_service.confluence.model import Content
+from search_service.confluence.model import Comment, Content
 
 
 class Version(v1.Json):
@@ -54,4 +54,11 @@ class Item(v1.Json):
             storage=body.storage.value if body.storage else None,
             media_type=self.media_type or "",
             file_size=self.file_size or 0,
+        )
+
+    def to_comment(self, site_url: str) -> Comment:
+        return Comment(
+            self.to_content("comment", site_url),
+            anchor=(self.properties and self.properties.inline_original_selection) or "",
+            resolved=self.resolution_status == "resolved",
         )

@@ -6,6 +6,7 @@ from datetime import UTC
 from search_service.confluence.model import Comment
 from search_service.reading.markdown import to_markdown
 
+HEADING = "Comments"
 _DEEPEST_QUOTE = 6
 
 
@@ -25,7 +26,7 @@ def comments_markdown(threads: Sequence[Comment], site_url: str) -> str:
         # Quoted even at the top, so that a comment's headings are not taken for the page's.
         prefix = "> " * min(depth + 1, _DEEPEST_QUOTE)
         blocks.append("\n".join((prefix + line).rstrip() for line in text.strip().splitlines()))
-    return "# Comments\n\n" + ("\n\n".join(blocks) or "There are none.")
+    return f"# {HEADING}\n\n" + ("\n\n".join(blocks) or "There are none.")
 
 
 def _byline(comment: Comment, depth: int) -> str:

@@ -19,7 +19,7 @@ from search_service.query.parse import Query, parse
 from search_service.ranking.scoring import score_sections
 from search_service.reading import attachments
 from search_service.reading.budget import Portion, select
-from search_service.reading.comments import all_comments, comments_markdown
+from search_service.reading.comments import HEADING, all_comments, comments_markdown
 from search_service.reading.cutting import json_cost
 from search_service.reading.includes import permitted_view
 from search_service.reading.markdown import to_markdown
@@ -90,17 +90,11 @@ class Reader:
     _files: LRUCache[object, str] = field(default_factory=lambda: LRUCache(_FILE_CACHE_CHARS, len))
 
     async def read(self, site: Site, request: ReadRequest) -> Reading:
-        if request.cursor:
-            request = replace(request, include_comments=request.cursor.startswith(_WITH_COMMENTS))
-        warnings: list[str] = []
-        threads = None
+        warnings = site.warnings
         with Tasks() as tasks:
             content, listing = await _open(site, request, tasks)
-            if request.include_comments and content.type in _PAGE_TYPES:
-                threads = await self._threads(site, content, warnings)
-            elif request.include_comments:
-                warnings.append("Comments are read with the page that this belongs to.")
-            files = await _listed_files(content, listing, request, warnings) if listing else []
+            threads = await self._threads(site, content, request)
+            files = await _listed_files(site, content, listing, request) if listing else []
         if not request.cursor:
             _shorten_context(content, request.max_chars, warnings)
 
@@ -124,14 +118,30 @@ class Reader:
             warnings.append(f"The outline leaves out {portion.outline_omitted} headings.")
         return Reading(content, portion, files, warnings + portion.warnings)
 
-    async def _threads(self, site: Site, page: Content, warnings: list[str]) -> list[Comment]:
-        threads = await site.comments(page)
-        comments = [comment.content for _, comment in all_comments(threads.items)]
-        for comment in comments:
-            comment.view = await permitted_view(site, self.workers, comment, trace_sources=False)
-        if threads.next:
-            warnings.append(f"Only {len(comments)} comments were read. The page has more.")
-        return threads.items
+    async def _threads(
+        self, site: Site, page: Content, request: ReadRequest
+    ) -> list[Comment] | None:
+        """None if the text is to have no comments."""
+        threads: list[Comment] | None = None
+        if request.cursor.startswith(_WITH_COMMENTS):
+            threads = await site.comments(page)
+        elif not request.include_comments:
+            return None
+        elif page.type not in _PAGE_TYPES:
+            site.warnings.append("Comments are read with the page that this belongs to.")
+        elif request.cursor or request.section.lower() not in ("", HEADING.lower()):
+            site.warnings.append(
+                f'This part has no comments. For them, ask for the section "{HEADING}" with'
+                " include_comments and no cursor."
+            )
+        elif request.section:
+            threads = await site.comments(page)
+        else:
+            threads = await site.or_else(site.comments(page), None, "Comments could not be read.")
+        for _, comment in all_comments(threads or []):
+            body = comment.content
+            body.view = await permitted_view(site, self.workers, body, trace_sources=False)
+        return threads
 
     async def _file_text(self, site: Site, file: Content) -> str:
         attachments.check_supported(file.title, file.media_type)
@@ -181,19 +191,13 @@ async def _file_named(site: Site, page_id: str, name: str, tasks: Tasks) -> Cont
 
 
 async def _listed_files(
-    page: Content, listing: Awaitable[Batch[Content]], request: ReadRequest, warnings: list[str]
+    site: Site, page: Content, listing: Awaitable[Batch[Content]], request: ReadRequest
 ) -> list[Content]:
     """As many of the page's attachments as their share of the budget holds."""
-    try:
-        files = await listing
-    except errors.CredentialsRefused:
-        raise
-    except errors.ServiceError as failure:
-        warnings.append(f"The attachments could not be listed. {failure}")
-        return []
+    files = await site.or_else(listing, Batch([]), "The attachments could not be listed.")
     shown = _fitting(files.items, _file_cost, request.max_chars * _ATTACHMENTS_SHARE)
     if files.next or len(shown) < len(files.items):
-        warnings.append(
+        site.warnings.append(
             f"{len(shown)} of {'over ' if files.next else ''}{len(files.items)} attachments are"
             f" listed. For all, use search_by_cql with type = attachment AND container = {page.id}."
         )

@@ -41,8 +41,7 @@ def hit(found: Hit, explain: bool = False) -> content_pb2.Hit:
 
 
 def page_response(page: Page) -> pb.GetPageContentResponse:
-    content, children = page.content, page.children
-    cut = f"Only {len(children.items)} children are listed. get_page_children pages through all."
+    content = page.content
     return pb.GetPageContentResponse(
         id=content.id,
         title=content.title,
@@ -51,8 +50,8 @@ def page_response(page: Page) -> pb.GetPageContentResponse:
         version=_version(content),
         view_html=page.view,
         ancestors=map(_ref, content.ancestors),
-        children=map(child, children.items),
-        warnings=[cut] if children.next else [],
+        children=map(child, page.children),
+        warnings=page.warnings,
     )
 
 

@@ -47,7 +47,9 @@ class SearchServicer:
                 site, self.workers, query, limit, expand, request.cursor
             )
         return pb.SearchByCqlResponse(
-            results=map(messages.hit, in_given_order(rows.items)), next_cursor=rows.next
+            results=map(messages.hit, in_given_order(rows.items)),
+            next_cursor=rows.next,
+            hint="" if rows.items else site.allowlist.notice,
         )
 
     @rpc

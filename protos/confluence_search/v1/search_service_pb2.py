@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from confluence_search.v1 import content_pb2 as confluence__search_dot_v1_dot_content__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n)confluence_search/v1/search_service.proto\x12\x14\x63onfluence_search.v1\x1a\"confluence_search/v1/content.proto\"\xc3\x02\n\x14SearchContentRequest\x12\r\n\x05query\x18\x01 \x01(\t\x12\x12\n\nspace_keys\x18\x02 \x03(\t\x12\x37\n\x0c\x63ontent_type\x18\x03 \x01(\x0e\x32!.confluence_search.v1.ContentType\x12\r\n\x05limit\x18\x04 \x01(\x05\x12\x17\n\nmulti_pass\x18\x05 \x01(\x08H\x00\x88\x01\x01\x12\x13\n\x0bscore_merge\x18\x06 \x01(\x08\x12 \n\x18score_merge_max_variants\x18\x07 \x01(\x05\x12\x13\n\x0bllm_rewrite\x18\x08 \x01(\x08\x12\x0e\n\x06labels\x18\t \x03(\t\x12\x13\n\x0b\x61ncestor_id\x18\n \x01(\t\x12\x16\n\x0emodified_since\x18\x0b \x01(\t\x12\x0f\n\x07\x65xplain\x18\x0c \x01(\x08\x42\r\n\x0b_multi_pass\"u\n\x15SearchContentResponse\x12*\n\x07results\x18\x01 \x03(\x0b\x32\x19.confluence_search.v1.Hit\x12\x10\n\x08warnings\x18\x02 \x03(\t\x12\x0c\n\x04hint\x18\x03 \x01(\t\x12\x10\n\x08searches\x18\x04 \x03(\t\"P\n\x12SearchByCqlRequest\x12\x0b\n\x03\x63ql\x18\x01 \x01(\t\x12\r\n\x05limit\x18\x02 \x01(\x05\x12\x0e\n\x06\x65xpand\x18\x03 \x03(\t\x12\x0e\n\x06\x63ursor\x18\x04 \x01(\t\"V\n\x13SearchByCqlResponse\x12*\n\x07results\x18\x01 \x03(\x0b\x32\x19.confluence_search.v1.Hit\x12\x13\n\x0bnext_cursor\x18\x02 \x01(\t\"(\n\x15GetPageContentRequest\x12\x0f\n\x07page_id\x18\x01 \x01(\t\"\xa5\x02\n\x16GetPageContentResponse\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x0b\n\x03url\x18\x03 \x01(\t\x12*\n\x05space\x18\x04 \x01(\x0b\x32\x1b.confluence_search.v1.Space\x12.\n\x07version\x18\x05 \x01(\x0b\x32\x1d.confluence_search.v1.Version\x12\x11\n\tview_html\x18\x06 \x01(\t\x12\x33\n\tancestors\x18\x07 \x03(\x0b\x32 .confluence_search.v1.ContentRef\x12-\n\x08\x63hildren\x18\x08 \x03(\x0b\x32\x1b.confluence_search.v1.Child\x12\x10\n\x08warnings\x18\t \x03(\t\"H\n\x16GetPageChildrenRequest\x12\x0f\n\x07page_id\x18\x01 \x01(\t\x12\r\n\x05limit\x18\x02 \x01(\x05\x12\x0e\n\x06\x63ursor\x18\x03 \x01(\t\"\\\n\x17GetPageChildrenResponse\x12,\n\x07results\x18\x01 \x03(\x0b\x32\x1b.confluence_search.v1.Child\x12\x13\n\x0bnext_cursor\x18\x02 \x01(\t\"2\n\x11ListSpacesRequest\x12\r\n\x05limit\x18\x01 \x01(\x05\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\"W\n\x12ListSpacesResponse\x12,\n\x07results\x18\x01 \x03(\x0b\x32\x1b.confluence_search.v1.Space\x12\x13\n\x0bnext_cursor\x18\x02 \x01(\t\"\x85\x01\n\x12ReadContentRequest\x12\x12\n\ncontent_id\x18\x01 \x01(\t\x12\x0f\n\x07section\x18\x02 \x01(\t\x12\r\n\x05query\x18\x03 \x01(\t\x12\x0e\n\x06\x63ursor\x18\x04 \x01(\t\x12\x11\n\tmax_chars\x18\x05 \x01(\x05\x12\x18\n\x10include_comments\x18\x06 \x01(\x08\"\xca\x03\n\x13ReadContentResponse\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04type\x18\x02 \x01(\t\x12\r\n\x05title\x18\x03 \x01(\t\x12\x0b\n\x03url\x18\x04 \x01(\t\x12*\n\x05space\x18\x05 \x01(\x0b\x32\x1b.confluence_search.v1.Space\x12.\n\x07version\x18\x06 \x01(\x0b\x32\x1d.confluence_search.v1.Version\x12\x0e\n\x06\x61uthor\x18\x07 \x01(\t\x12\x12\n\nbreadcrumb\x18\x08 \x03(\t\x12\x33\n\tcontainer\x18\t \x01(\x0b\x32 .confluence_search.v1.ContentRef\x12\x0e\n\x06labels\x18\n \x03(\t\x12\x35\n\x0b\x61ttachments\x18\x0b \x03(\x0b\x32 .confluence_search.v1.Attachment\x12\x10\n\x08warnings\x18\x0c \x03(\t\x12\x13\n\x0btotal_chars\x18\r \x01(\x05\x12\x33\n\x07outline\x18\x0e \x03(\x0b\x32\".confluence_search.v1.OutlineEntry\x12\x13\n\x0bnext_cursor\x18\x0f \x01(\t\x12\x10\n\x08markdown\x18\x10 \x01(\t\"\x18\n\x16\x43heckConfluenceRequest\"p\n\x17\x43heckConfluenceResponse\x12\n\n\x02ok\x18\x01 \x01(\x08\x12\x10\n\x08username\x18\x02 \x01(\t\x12\x12\n\ngit_commit\x18\x03 \x01(\t\x12\r\n\x05\x65rror\x18\x04 \x01(\t\x12\x14\n\x0c\x65rror_reason\x18\x05 \x01(\t*\xc2\x01\n\x0b\x43ontentType\x12\x1c\n\x18\x43ONTENT_TYPE_UNSPECIFIED\x10\x00\x12\x15\n\x11\x43ONTENT_TYPE_PAGE\x10\x01\x12\x19\n\x15\x43ONTENT_TYPE_BLOGPOST\x10\x02\x12\x18\n\x14\x43ONTENT_TYPE_COMMENT\x10\x03\x12\x1b\n\x17\x43ONTENT_TYPE_ATTACHMENT\x10\x04\x12\x16\n\x12\x43ONTENT_TYPE_SPACE\x10\x05\x12\x14\n\x10\x43ONTENT_TYPE_ALL\x10\x06\x32\x92\x06\n\rSearchService\x12m\n\rSearchContent\x12*.confluence_search.v1.SearchContentRequest\x1a+.confluence_search.v1.SearchContentResponse\"\x03\x90\x02\x01\x12g\n\x0bSearchByCql\x12(.confluence_search.v1.SearchByCqlRequest\x1a).confluence_search.v1.SearchByCqlResponse\"\x03\x90\x02\x01\x12p\n\x0eGetPageContent\x12+.confluence_search.v1.GetPageContentRequest\x1a,.confluence_search.v1.GetPageContentResponse\"\x03\x90\x02\x01\x12s\n\x0fGetPageChildren\x12,.confluence_search.v1.GetPageChildrenRequest\x1a-.confluence_search.v1.GetPageChildrenResponse\"\x03\x90\x02\x01\x12\x64\n\nListSpaces\x12\'.confluence_search.v1.ListSpacesRequest\x1a(.confluence_search.v1.ListSpacesResponse\"\x03\x90\x02\x01\x12g\n\x0bReadContent\x12(.confluence_search.v1.ReadContentRequest\x1a).confluence_search.v1.ReadContentResponse\"\x03\x90\x02\x01\x12s\n\x0f\x43heckConfluence\x12,.confluence_search.v1.CheckConfluenceRequest\x1a-.confluence_search.v1.CheckConfluenceResponse\"\x03\x90\x02\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n)confluence_search/v1/search_service.proto\x12\x14\x63onfluence_search.v1\x1a\"confluence_search/v1/content.proto\"\xc3\x02\n\x14SearchContentRequest\x12\r\n\x05query\x18\x01 \x01(\t\x12\x12\n\nspace_keys\x18\x02 \x03(\t\x12\x37\n\x0c\x63ontent_type\x18\x03 \x01(\x0e\x32!.confluence_search.v1.ContentType\x12\r\n\x05limit\x18\x04 \x01(\x05\x12\x17\n\nmulti_pass\x18\x05 \x01(\x08H\x00\x88\x01\x01\x12\x13\n\x0bscore_merge\x18\x06 \x01(\x08\x12 \n\x18score_merge_max_variants\x18\x07 \x01(\x05\x12\x13\n\x0bllm_rewrite\x18\x08 \x01(\x08\x12\x0e\n\x06labels\x18\t \x03(\t\x12\x13\n\x0b\x61ncestor_id\x18\n \x01(\t\x12\x16\n\x0emodified_since\x18\x0b \x01(\t\x12\x0f\n\x07\x65xplain\x18\x0c \x01(\x08\x42\r\n\x0b_multi_pass\"u\n\x15SearchContentResponse\x12*\n\x07results\x18\x01 \x03(\x0b\x32\x19.confluence_search.v1.Hit\x12\x10\n\x08warnings\x18\x02 \x03(\t\x12\x0c\n\x04hint\x18\x03 \x01(\t\x12\x10\n\x08searches\x18\x04 \x03(\t\"P\n\x12SearchByCqlRequest\x12\x0b\n\x03\x63ql\x18\x01 \x01(\t\x12\r\n\x05limit\x18\x02 \x01(\x05\x12\x0e\n\x06\x65xpand\x18\x03 \x03(\t\x12\x0e\n\x06\x63ursor\x18\x04 \x01(\t\"d\n\x13SearchByCqlResponse\x12*\n\x07results\x18\x01 \x03(\x0b\x32\x19.confluence_search.v1.Hit\x12\x13\n\x0bnext_cursor\x18\x02 \x01(\t\x12\x0c\n\x04hint\x18\x03 \x01(\t\"(\n\x15GetPageContentRequest\x12\x0f\n\x07page_id\x18\x01 \x01(\t\"\xa5\x02\n\x16GetPageContentResponse\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x0b\n\x03url\x18\x03 \x01(\t\x12*\n\x05space\x18\x04 \x01(\x0b\x32\x1b.confluence_search.v1.Space\x12.\n\x07version\x18\x05 \x01(\x0b\x32\x1d.confluence_search.v1.Version\x12\x11\n\tview_html\x18\x06 \x01(\t\x12\x33\n\tancestors\x18\x07 \x03(\x0b\x32 .confluence_search.v1.ContentRef\x12-\n\x08\x63hildren\x18\x08 \x03(\x0b\x32\x1b.confluence_search.v1.Child\x12\x10\n\x08warnings\x18\t \x03(\t\"H\n\x16GetPageChildrenRequest\x12\x0f\n\x07page_id\x18\x01 \x01(\t\x12\r\n\x05limit\x18\x02 \x01(\x05\x12\x0e\n\x06\x63ursor\x18\x03 \x01(\t\"\\\n\x17GetPageChildrenResponse\x12,\n\x07results\x18\x01 \x03(\x0b\x32\x1b.confluence_search.v1.Child\x12\x13\n\x0bnext_cursor\x18\x02 \x01(\t\"2\n\x11ListSpacesRequest\x12\r\n\x05limit\x18\x01 \x01(\x05\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\"W\n\x12ListSpacesResponse\x12,\n\x07results\x18\x01 \x03(\x0b\x32\x1b.confluence_search.v1.Space\x12\x13\n\x0bnext_cursor\x18\x02 \x01(\t\"\x85\x01\n\x12ReadContentRequest\x12\x12\n\ncontent_id\x18\x01 \x01(\t\x12\x0f\n\x07section\x18\x02 \x01(\t\x12\r\n\x05query\x18\x03 \x01(\t\x12\x0e\n\x06\x63ursor\x18\x04 \x01(\t\x12\x11\n\tmax_chars\x18\x05 \x01(\x05\x12\x18\n\x10include_comments\x18\x06 \x01(\x08\"\xca\x03\n\x13ReadContentResponse\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04type\x18\x02 \x01(\t\x12\r\n\x05title\x18\x03 \x01(\t\x12\x0b\n\x03url\x18\x04 \x01(\t\x12*\n\x05space\x18\x05 \x01(\x0b\x32\x1b.confluence_search.v1.Space\x12.\n\x07version\x18\x06 \x01(\x0b\x32\x1d.confluence_search.v1.Version\x12\x0e\n\x06\x61uthor\x18\x07 \x01(\t\x12\x12\n\nbreadcrumb\x18\x08 \x03(\t\x12\x33\n\tcontainer\x18\t \x01(\x0b\x32 .confluence_search.v1.ContentRef\x12\x0e\n\x06labels\x18\n \x03(\t\x12\x35\n\x0b\x61ttachments\x18\x0b \x03(\x0b\x32 .confluence_search.v1.Attachment\x12\x10\n\x08warnings\x18\x0c \x03(\t\x12\x13\n\x0btotal_chars\x18\r \x01(\x05\x12\x33\n\x07outline\x18\x0e \x03(\x0b\x32\".confluence_search.v1.OutlineEntry\x12\x13\n\x0bnext_cursor\x18\x0f \x01(\t\x12\x10\n\x08markdown\x18\x10 \x01(\t\"\x18\n\x16\x43heckConfluenceRequest\"p\n\x17\x43heckConfluenceResponse\x12\n\n\x02ok\x18\x01 \x01(\x08\x12\x10\n\x08username\x18\x02 \x01(\t\x12\x12\n\ngit_commit\x18\x03 \x01(\t\x12\r\n\x05\x65rror\x18\x04 \x01(\t\x12\x14\n\x0c\x65rror_reason\x18\x05 \x01(\t*\xc2\x01\n\x0b\x43ontentType\x12\x1c\n\x18\x43ONTENT_TYPE_UNSPECIFIED\x10\x00\x12\x15\n\x11\x43ONTENT_TYPE_PAGE\x10\x01\x12\x19\n\x15\x43ONTENT_TYPE_BLOGPOST\x10\x02\x12\x18\n\x14\x43ONTENT_TYPE_COMMENT\x10\x03\x12\x1b\n\x17\x43ONTENT_TYPE_ATTACHMENT\x10\x04\x12\x16\n\x12\x43ONTENT_TYPE_SPACE\x10\x05\x12\x14\n\x10\x43ONTENT_TYPE_ALL\x10\x06\x32\x92\x06\n\rSearchService\x12m\n\rSearchContent\x12*.confluence_search.v1.SearchContentRequest\x1a+.confluence_search.v1.SearchContentResponse\"\x03\x90\x02\x01\x12g\n\x0bSearchByCql\x12(.confluence_search.v1.SearchByCqlRequest\x1a).confluence_search.v1.SearchByCqlResponse\"\x03\x90\x02\x01\x12p\n\x0eGetPageContent\x12+.confluence_search.v1.GetPageContentRequest\x1a,.confluence_search.v1.GetPageContentResponse\"\x03\x90\x02\x01\x12s\n\x0fGetPageChildren\x12,.confluence_search.v1.GetPageChildrenRequest\x1a-.confluence_search.v1.GetPageChildrenResponse\"\x03\x90\x02\x01\x12\x64\n\nListSpaces\x12\'.confluence_search.v1.ListSpacesRequest\x1a(.confluence_search.v1.ListSpacesResponse\"\x03\x90\x02\x01\x12g\n\x0bReadContent\x12(.confluence_search.v1.ReadContentRequest\x1a).confluence_search.v1.ReadContentResponse\"\x03\x90\x02\x01\x12s\n\x0f\x43heckConfluence\x12,.confluence_search.v1.CheckConfluenceRequest\x1a-.confluence_search.v1.CheckConfluenceResponse\"\x03\x90\x02\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -46,8 +46,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SEARCHSERVICE'].methods_by_name['ReadContent']._serialized_options = b'\220\002\001'
   _globals['_SEARCHSERVICE'].methods_by_name['CheckConfluence']._loaded_options = None
   _globals['_SEARCHSERVICE'].methods_by_name['CheckConfluence']._serialized_options = b'\220\002\001'
-  _globals['_CONTENTTYPE']._serialized_start=2103
-  _globals['_CONTENTTYPE']._serialized_end=2297
+  _globals['_CONTENTTYPE']._serialized_start=2117
+  _globals['_CONTENTTYPE']._serialized_end=2311
   _globals['_SEARCHCONTENTREQUEST']._serialized_start=104
   _globals['_SEARCHCONTENTREQUEST']._serialized_end=427
   _globals['_SEARCHCONTENTRESPONSE']._serialized_start=429
@@ -55,27 +55,27 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SEARCHBYCQLREQUEST']._serialized_start=548
   _globals['_SEARCHBYCQLREQUEST']._serialized_end=628
   _globals['_SEARCHBYCQLRESPONSE']._serialized_start=630
-  _globals['_SEARCHBYCQLRESPONSE']._serialized_end=716
-  _globals['_GETPAGECONTENTREQUEST']._serialized_start=718
-  _globals['_GETPAGECONTENTREQUEST']._serialized_end=758
-  _globals['_GETPAGECONTENTRESPONSE']._serialized_start=761
-  _globals['_GETPAGECONTENTRESPONSE']._serialized_end=1054
-  _globals['_GETPAGECHILDRENREQUEST']._serialized_start=1056
-  _globals['_GETPAGECHILDRENREQUEST']._serialized_end=1128
-  _globals['_GETPAGECHILDRENRESPONSE']._serialized_start=1130
-  _globals['_GETPAGECHILDRENRESPONSE']._serialized_end=1222
-  _globals['_LISTSPACESREQUEST']._serialized_start=1224
-  _globals['_LISTSPACESREQUEST']._serialized_end=1274
-  _globals['_LISTSPACESRESPONSE']._serialized_start=1276
-  _globals['_LISTSPACESRESPONSE']._serialized_end=1363
-  _globals['_READCONTENTREQUEST']._serialized_start=1366
-  _globals['_READCONTENTREQUEST']._serialized_end=1499
-  _globals['_READCONTENTRESPONSE']._serialized_start=1502
-  _globals['_READCONTENTRESPONSE']._serialized_end=1960
-  _globals['_CHECKCONFLUENCEREQUEST']._serialized_start=1962
-  _globals['_CHECKCONFLUENCEREQUEST']._serialized_end=1986
-  _globals['_CHECKCONFLUENCERESPONSE']._serialized_start=1988
-  _globals['_CHECKCONFLUENCERESPONSE']._serialized_end=2100
-  _globals['_SEARCHSERVICE']._serialized_start=2300
-  _globals['_SEARCHSERVICE']._serialized_end=3086
+  _globals['_SEARCHBYCQLRESPONSE']._serialized_end=730
+  _globals['_GETPAGECONTENTREQUEST']._serialized_start=732
+  _globals['_GETPAGECONTENTREQUEST']._serialized_end=772
+  _globals['_GETPAGECONTENTRESPONSE']._serialized_start=775
+  _globals['_GETPAGECONTENTRESPONSE']._serialized_end=1068
+  _globals['_GETPAGECHILDRENREQUEST']._serialized_start=1070
+  _globals['_GETPAGECHILDRENREQUEST']._serialized_end=1142
+  _globals['_GETPAGECHILDRENRESPONSE']._serialized_start=1144
+  _globals['_GETPAGECHILDRENRESPONSE']._serialized_end=1236
+  _globals['_LISTSPACESREQUEST']._serialized_start=1238
+  _globals['_LISTSPACESREQUEST']._serialized_end=1288
+  _globals['_LISTSPACESRESPONSE']._serialized_start=1290
+  _globals['_LISTSPACESRESPONSE']._serialized_end=1377
+  _globals['_READCONTENTREQUEST']._serialized_start=1380
+  _globals['_READCONTENTREQUEST']._serialized_end=1513
+  _globals['_READCONTENTRESPONSE']._serialized_start=1516
+  _globals['_READCONTENTRESPONSE']._serialized_end=1974
+  _globals['_CHECKCONFLUENCEREQUEST']._serialized_start=1976
+  _globals['_CHECKCONFLUENCEREQUEST']._serialized_end=2000
+  _globals['_CHECKCONFLUENCERESPONSE']._serialized_start=2002
+  _globals['_CHECKCONFLUENCERESPONSE']._serialized_end=2114
+  _globals['_SEARCHSERVICE']._serialized_start=2314
+  _globals['_SEARCHSERVICE']._serialized_end=3100
 # @@protoc_insertion_point(module_scope)

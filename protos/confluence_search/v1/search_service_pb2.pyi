@@ -226,8 +226,11 @@ class SearchByCqlResponse(_message.Message):
 
     RESULTS_FIELD_NUMBER: _builtins.int
     NEXT_CURSOR_FIELD_NUMBER: _builtins.int
+    HINT_FIELD_NUMBER: _builtins.int
     next_cursor: _builtins.str
     """Empty when there is no more."""
+    hint: _builtins.str
+    """Set when there are no results and the service's CONFLUENCE_SPACES narrowed the query."""
     @_builtins.property
     def results(self) -> _containers.RepeatedCompositeFieldContainer[_content_pb2.Hit]:
         """In Confluence's order."""
@@ -237,10 +240,11 @@ class SearchByCqlResponse(_message.Message):
         *,
         results: _abc.Iterable[_content_pb2.Hit] | None = ...,
         next_cursor: _builtins.str = ...,
+        hint: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_cursor", b"next_cursor", "results", b"results"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["hint", b"hint", "next_cursor", b"next_cursor", "results", b"results"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -125,3 +125,20 @@ def test_links_in_prose_and_markdown():
     plain, bracketed = f"{SITE}/x/BR", f"{SITE}/display/OPS/VPN+(old)"
     text = f"См. «{plain}», ({bracketed}). And [{plain}]({plain})!"
     assert links_in(text) == [plain, bracketed, plain, plain]
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        "/pages/viewpage.action?pageId=4101",
+        "/confluence/spaces/OPS/pages/4101/x",
+        "wiki.example.org:8443/confluence/spaces/OPS/pages/4101",
+        "wiki.example.org:8443/confluence/x/BR",
+    ],
+)
+def test_a_link_without_its_scheme_or_host_is_found_in_prose(link):
+    assert links_in(f"see /var/log/x/a, /x/y and/or ({link}).") == [link]
+    assert parse_link(link, "https://wiki.example.org:8443/confluence") == Link("4101")
+    assert parse_link(link, "https://wiki.example.com/confluence") in (
+        [Link("4101")] if link.startswith("/") else [None]
+    )
