@@ -60,10 +60,10 @@ def input_schema(parameters: Sequence[Parameter]) -> dict[str, Any]:
 def read_arguments(parameters: Sequence[Parameter], arguments: Mapping[str, Any]) -> dict[str, Any]:
     """The fields of the gRPC request. Null and blank text mean that an argument was not given."""
     names = [parameter.name for parameter in parameters]
-    if unknown := [name for name in arguments if name not in names]:
+    # Some clients make up an argument for a tool that takes none.
+    if names and (unknown := [name for name in arguments if name not in names]):
         raise _invalid(
-            f"Unknown argument {reprlib.repr(unknown[0])}."
-            f" This tool takes: {', '.join(names) or 'no arguments'}."
+            f"Unknown argument {reprlib.repr(unknown[0])}. This tool takes: {', '.join(names)}."
         )
     fields: dict[str, Any] = {}
     for parameter in parameters:
@@ -95,7 +95,7 @@ def _text(value: object) -> str:
 
 
 def _integer(value: object) -> int:
-    number = int(_text(value))
+    number = int(_text(value).removesuffix(".0"))
     if not 0 <= number <= _INT32_MAX:
         raise ValueError
     return number
@@ -108,6 +108,8 @@ def _boolean(value: object) -> bool:
 def _texts(value: object) -> list[str]:
     if not isinstance(value, list):
         text = _text(value)
+        if text.startswith("['") and '"' not in text:
+            text = text.replace("'", '"')  # a list as Python prints it
         value = msgspec.json.decode(text, type=list) if text.startswith("[") else text.split(",")
     return list(filter(None, map(_text, value)))
 

@@ -28,6 +28,7 @@ from gateway.tools.catalog import SEARCH_CONTENT, TOOLS
             {"limit": "5", "score_merge_max_variants": 8.0},
             {"limit": 5, "score_merge_max_variants": 8},
         ),
+        ({"limit": "5.0", "labels": "['a', 'b']"}, {"limit": 5, "labels": ["a", "b"]}),
         ({"limit": 5000}, {"limit": 5000}),
         ({"content_type": "BlogPost"}, {"content_type": pb.CONTENT_TYPE_BLOGPOST}),
     ],
@@ -61,6 +62,10 @@ def test_loose_arguments_are_understood(arguments, fields):
 def test_a_refusal_names_the_argument(arguments, message):
     with pytest.raises(CallFailed, match=message):
         SEARCH_CONTENT.request({"query": "x"} | arguments)
+
+
+def test_a_tool_without_parameters_ignores_a_dummy_argument():
+    assert TOOLS["confluence_health"].request({"random_string": "x"}) == pb.CheckConfluenceRequest()
 
 
 json_values = st.recursive(
