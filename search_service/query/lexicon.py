@@ -15,6 +15,7 @@ from search_service.query.words import is_russian
 _MORPHOLOGY = pymorphy3.MorphAnalyzer()
 _RUSSIAN: dict[str, float] = wordfreq.get_frequency_dict("ru", "small")
 _ENGLISH: dict[str, float] = wordfreq.get_frequency_dict("en", "small")
+# With no cache it never leaves C or the GIL within a call, so threads can share it.
 _stem = Stemmer.Stemmer("english", 0).stemWord
 _ENGLISH_BY_STEM = defaultdict(list)
 for _word in filter(str.isalpha, _ENGLISH):

@@ -1,9 +1,11 @@
 """What was meant by a word that no dictionary knows: a typo, the wrong layout or alphabet."""
 
 import re
+from itertools import compress
 from string import ascii_lowercase
 
 from search_service.query import lexicon
+from search_service.query.verbatim import quoted_spans
 from search_service.query.words import is_russian
 
 _RUSSIAN_LETTERS = "абвгдежзийклмнопрстуфхцчшщъыьэюя"
@@ -22,28 +24,43 @@ _SHORTEST, _LONGEST = 4, 24
 
 
 def fix_layout(text: str) -> tuple[str, list[str]]:
-    """The text with words typed in the wrong layout retyped, and those words as they were."""
+    """The text with words typed in the wrong layout retyped, and those words as they were.
+
+    What is in quotes stays as typed.
+    """
     chunks = text.split()
-    retyped = [_retype(chunk) for chunk in chunks]
-    sure = [
-        bool(other) and len(chunk) >= _SHORTEST and not _reads_as_typed(chunk)
-        for chunk, other in zip(chunks, retyped, strict=True)
+    quoted = quoted_spans(text)
+    retyped = [
+        "" if any(chunk.start() in span for span in quoted) else _retype(chunk[0])
+        for chunk in re.finditer(r"\S+", text)
     ]
-    # Where most long words were mistyped, the short ones in the same alphabet were too.
-    mostly = 2 * sum(sure) > sum(len(chunk) >= _SHORTEST for chunk in chunks)
-    alphabets = {chunk.isascii() for chunk, wrong in zip(chunks, sure, strict=True) if wrong}
-    originals = []
-    for index, (chunk, other) in enumerate(zip(chunks, retyped, strict=True)):
-        if sure[index] or (
-            mostly and other and len(chunk) < _SHORTEST and chunk.isascii() in alphabets
-        ):
-            chunks[index] = other
-            originals += [chunk.lower()] if sure[index] and chunk.isalpha() else []
-    return " ".join(chunks), originals
+    sure = list(map(_is_surely_mistyped, chunks, retyped))
+    # Where most long words were mistyped, the doubtful ones in the same alphabet were too.
+    mostly = 2 * sum(sure) > sum(_length(chunk) >= _SHORTEST for chunk in chunks)
+    alphabets = {chunk.isascii() for chunk in compress(chunks, sure)} if mostly else set()
+    fixed = []
+    for chunk, other, is_sure in zip(chunks, retyped, sure, strict=True):
+        is_doubtful = other and (_length(chunk) < _SHORTEST or not _reads_as_typed(chunk))
+        fixed.append(other if is_sure or (is_doubtful and chunk.isascii() in alphabets) else chunk)
+    return " ".join(fixed), [chunk.lower() for chunk in compress(chunks, sure) if chunk.isalpha()]
+
+
+def _is_surely_mistyped(chunk: str, retyped: str) -> bool:
+    if not retyped or _length(chunk) < _SHORTEST or _reads_as_typed(chunk):
+        return False
+    # Abbreviations such as "Gbps" happen to give obscure words.
+    return _length(chunk) > _SHORTEST or lexicon.frequency(retyped) > 0
+
+
+def _length(chunk: str) -> int:
+    """Without the punctuation that makes a long word of "TLS," or ".csv"."""
+    return len(chunk.rstrip(',.?!/"').lstrip("."))
 
 
 def _retype(chunk: str) -> str:
     """The word that the same keys give in the other layout, or "" if they give none."""
+    if not any(map(str.isalpha, chunk)):
+        return ""
     # "?" and "&" end a sentence in one layout or the other; "," and "." may be letters.
     keys = chunk.lower().rstrip("?!&/")
     for attempt in (keys, keys.strip(',."')):
@@ -55,7 +72,9 @@ def _retype(chunk: str) -> str:
 
 def _reads_as_typed(chunk: str) -> bool:
     parts = re.findall(r"\w+", chunk.lower())
-    return all(map(lexicon.is_known, parts)) and (len(parts) == 1 or max(map(len, parts)) > 2)
+    # Bits of a letter or two between punctuation are no words, though a dictionary lists them.
+    is_in_bits = len(parts) > 1 and max(map(len, parts)) <= 2
+    return all(map(lexicon.is_known, parts)) and not is_in_bits
 
 
 def look_alikes(word: str) -> set[str]:

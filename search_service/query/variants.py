@@ -5,7 +5,8 @@ from itertools import zip_longest
 
 from search_service.confluence.cql import Words
 from search_service.query import lexicon
-from search_service.query.parse import Query, Term
+from search_service.query.parse import Query
+from search_service.query.terms import Term
 from search_service.query.words import is_russian
 
 FULL_PHRASE_WEIGHT = 3.0
@@ -33,7 +34,7 @@ def full_phrase(query: Query) -> Words:
 
 
 def nouns(query: Query) -> tuple[str, ...]:
-    """ "ПОРЯДОК СОГЛАСОВАНИЯ ДОКУМЕНТОВ" gives "порядок согласование документ"."""
+    """As lemmas: "ПОРЯДОК СОГЛАСОВАНИЯ ДОКУМЕНТОВ" gives "порядок согласование документ"."""
     return tuple(dict.fromkeys(filter(None, (lexicon.noun_lemma(t.word) for t in query.topic))))
 
 

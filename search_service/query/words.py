@@ -4,6 +4,7 @@ Pages are never stemmed: a query lists its words' forms, and their keys are look
 page is a few passes over an array, with no Python object made for any word.
 """
 
+import re
 import unicodedata
 from functools import cache
 
@@ -13,13 +14,17 @@ from numpy.typing import NDArray
 # Words that agree this far are taken for relatives: "монетизация" and "монетизировать".
 ROOT_LENGTH = 5
 
+# The vowel signs of Hebrew, Arabic, Indic scripts and Thai: part of a word, though not to `\w`.
+MARKS = "".join(c for c in map(chr, range(0x590, 0x1100)) if unicodedata.category(c)[0] == "M")
+WORD = re.compile(rf"[^\W_]+(?:[{MARKS}]+[^\W_]*)*")
+
 _SPACE = ord(" ")
 # Any large odd number: it has an inverse modulo 2**32.
 _BASE = 0x9E3779B1
 
 
 def _folded(character: str) -> int:
-    if not character.isalnum():
+    if not (character.isalnum() or character in MARKS):
         return _SPACE
     lower = character.lower()[0]
     # "й" is a letter of its own, unlike "ё" and "é".

@@ -35,7 +35,8 @@ class Document:
         for heading, body in sections:
             if size >= MAX_TEXT_CHARS:
                 break
-            lines += [heading, body[: MAX_TEXT_CHARS - size]]
+            heading = heading[: MAX_TEXT_CHARS - size]
+            lines += [heading, body[: MAX_TEXT_CHARS - size - len(heading)]]
             starts.append((size, size + len(heading) + 1))
             size += len(heading) + len(lines[-1]) + 2
         text = "\n".join(lines)

@@ -9,7 +9,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from search_service.query import lexicon, words
-from search_service.query.parse import Term
+from search_service.query.terms import Term
 from search_service.ranking.document import Document
 
 Ints = NDArray[np.int64]
@@ -32,9 +32,9 @@ class Matches:
     document: Ints
     section: Ints
     in_heading: NDArray[np.bool_]
-    # The number of each document's first word and first section, and each section's end.
+    in_title: NDArray[np.bool_]
+    # The number of each document's first word, and where each section ends.
     first_word: Ints
-    first_section: Ints
     section_end: Ints
 
 
@@ -62,17 +62,25 @@ def find_matches(
     bounds = np.concatenate([document.section_words for document in documents])
     bounds += first_word[:-1].repeat(np.diff(first_section))[:, None]
     section = bounds[:, 0].searchsorted(word, side="right") - 1
+    document = first_word.searchsorted(word, side="right") - 1
+    in_heading = word < bounds[section, 1]
     return Matches(
         term=term,
         strength=np.where(exact, 1, RELATIVE_STRENGTH),
         word=word,
-        document=first_word.searchsorted(word, side="right") - 1,
+        document=document,
         section=section,
-        in_heading=word < bounds[section, 1],
+        in_heading=in_heading,
+        in_title=in_heading & (section == first_section[document]),
         first_word=first_word,
-        first_section=first_section,
         section_end=np.append(bounds[1:, 0], len(keys)),
     )
+
+
+def tally(row: Ints, column: Ints, amount: Floats, shape: tuple[int, int]) -> Floats:
+    """A table of this shape, with each amount added to its cell."""
+    cells = np.bincount(row * shape[1] + column, amount, minlength=shape[0] * shape[1])
+    return cells.reshape(shape).astype(np.float64, copy=False)
 
 
 def _locate(

@@ -65,6 +65,8 @@ async def rerank(
             raw = await reranker.score(query, [_shown(documents[s.index], s) for s in best])
     except TimeoutError:
         raise ModelFailed("it did not answer in time") from None
+    if not np.isfinite(raw).all():
+        raise ModelFailed("its scores were not numbers")
     rescored = [
         replace(scored, signals=scored.signals | {"reranker": WEIGHT * value})
         for scored, value in zip(best, _from_zero_to_one(raw), strict=True)

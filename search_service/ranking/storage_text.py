@@ -7,6 +7,9 @@ which HTML parsers misread, and a search reads dozens of bodies in a few millise
 import html
 import re
 
+# A table row is one line of cells, and an empty line ends the table.
+CELL_SEPARATOR = " | "
+
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
 # Settings and duplicates, not text. A macro's title and a Jira key are shown, so they stay.
 _UNSEEN = re.compile(
@@ -16,16 +19,17 @@ _UNSEEN = re.compile(
 )
 # A link with no text of its own shows its target's title, and a date has only its attribute.
 _SHOWN_ATTRIBUTE = re.compile(
-    r'<(?:ri:page [^<>]*?ri:content-title="([^"<>]*+)"[^<>]*+>(?=\s*</ac:link>)'
+    r'<(?:ri:page (?=[^<>]*+>\s*</ac:link>)[^<>]*?ri:content-title="([^"<>]*+)"[^<>]*+>'
     r'|time datetime="([^"<>]*+)" ?/>)'
 )
 _HEADING = re.compile(r"<h[1-6](?: [^<>]*+)?(?<!/)>(.*?)(?:</h[1-6]>|\Z)", re.DOTALL)
 _ROW = re.compile(r"<tr[ >].*?(?:</tr>|\Z)", re.DOTALL)
 _CELL_END = re.compile(r"</t[dh]>")
 _LINE_END = re.compile(
-    r"<(?:/(?:p|li|div|pre|blockquote|ac:task|ac:plain-text-body)|br|hr|[ou]l)\b[^<>]*+>"
+    r"<(?:/(?:p|li|div|pre|table|blockquote|ac:task|ac:plain-text-body)|br|hr|[ou]l)\b[^<>]*+>"
 )
 _TAG = re.compile(r"<[^<>]*+>")
+_SOFT_HYPHEN = "\u00ad"
 
 
 def sections_of(storage: str) -> list[tuple[str, str]]:
@@ -42,8 +46,8 @@ def sections_of(storage: str) -> list[tuple[str, str]]:
 
 def _row_as_line(row: re.Match[str]) -> str:
     cells = _CELL_END.split(_LINE_END.sub(" ", row[0]).replace("\n", " "))
-    return " | ".join(cells[:-1] or cells) + "\n"
+    return CELL_SEPARATOR.join(cells[:-1] or cells) + "\n"
 
 
 def _text(markup: str) -> str:
-    return html.unescape(_TAG.sub("", _LINE_END.sub("\n", markup)))
+    return html.unescape(_TAG.sub("", _LINE_END.sub("\n", markup))).replace(_SOFT_HYPHEN, "")

@@ -21,7 +21,7 @@ _LEAST_PATIENCE, _PATIENCE_FACTOR = 3.0, 3
 @dataclass
 class Found:
     content: Content
-    # Credit for its places in the lists, and the weights of the variants that found it.
+    # From 0 to 1: credit for its places in the lists, and the variants' weight that found it.
     rank_credit: float = 0
     variant_weight: float = 0
     # Whether a request for topic words alone found it.
@@ -40,7 +40,6 @@ class Pool:
         self._first_reply_took = 0.0
         self._sent: list[tuple[Probe, asyncio.Task[list[Content]]]] = []
         self.searches: list[str] = []
-        self.answered: list[Probe] = []
         self.warnings: list[str] = []
 
     def send(self, probes: Iterable[Probe]) -> None:
@@ -60,26 +59,21 @@ class Pool:
         if pending:
             await asyncio.wait(pending, timeout=max(self.patience, 0))
 
-        pool: dict[tuple[str, str], Found] = {}
-        failures = []
+        answers, failures = [], []
         for probe, task in self._sent:
             if failure := _failure(task):
                 failures.append(failure)
-                continue
-            self.answered.append(probe)
-            for place, row in enumerate(task.result()):
-                found = pool.setdefault((row.type, row.id), Found(row))
-                found.rank_credit += probe.trust / (1 + place / _HALF_CREDIT_AT)
-                found.variant_weight += probe.weight
-                found.is_topical |= not probe.has_function_words
-        if failures and not pool:
+            else:
+                answers.append((probe, task.result()))
+        found = _merged(answers)
+        if failures and not found:
             raise failures[0]
         if failures:
             self.warnings.append(
                 f"{len(failures)} of {len(self._sent)} searches failed, so pages may be missing."
                 f" {failures[0]}"
             )
-        return sorted(pool.values(), key=lambda found: (-found.rank_credit, -found.variant_weight))
+        return found
 
     async def _ask(self, probe: Probe) -> list[Content]:
         account = self._site.requester.account
@@ -99,6 +93,23 @@ class Pool:
         rows = await self._site.first_rows(query, self._depth, at_least=self._limit)
         self._first_reply_took = self._first_reply_took or time.monotonic() - self._started
         return rows
+
+
+def _merged(answers: list[tuple[Probe, list[Content]]]) -> list[Found]:
+    pool: dict[tuple[str, str], Found] = {}
+    for probe, rows in answers:
+        for place, row in enumerate(rows):
+            found = pool.setdefault((row.type, row.id), Found(row))
+            found.rank_credit += probe.trust / (1 + place / _HALF_CREDIT_AT)
+            found.variant_weight += probe.weight
+            found.is_topical |= not probe.has_function_words
+    ordered = sorted(pool.values(), key=lambda found: (-found.rank_credit, -found.variant_weight))
+    most_credit = sum(probe.trust for probe, _ in answers) or 1
+    most_weight = sum(probe.weight for probe, _ in answers) or 1
+    for found in ordered:
+        found.rank_credit /= most_credit
+        found.variant_weight /= most_weight
+    return ordered
 
 
 def _rows(task: asyncio.Task[list[Content]]) -> list[Content]:

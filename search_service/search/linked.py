@@ -10,6 +10,7 @@ from search_service.confluence.model import Content
 from search_service.confluence.site import HIT_FIELDS, Site
 
 MAX_LINKS = 10
+_FIELDS = (*HIT_FIELDS, "body.storage")
 
 
 @dataclass
@@ -62,6 +63,3 @@ async def linked_pages(
         indexed = {}
     pages = await all_of(*(attempt(link, indexed) for link in wanted))
     return list({page.id: page for page in pages if page}.values()), failures
-
-
-_FIELDS = (*HIT_FIELDS, "body.storage")

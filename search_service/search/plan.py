@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from search_service.confluence import cql
 from search_service.confluence.cql import Filters, Words
 from search_service.query import variants
-from search_service.query.parse import Query
+from search_service.query.parse import Query, own_words
 
 
 @dataclass(frozen=True)
@@ -27,21 +27,25 @@ class Probe:
         return cql.text_search(self.alternatives, filters)
 
 
-def loose_probe(words: Words, weight: float = 0) -> Probe:
+def _loose_probe(words: Words, weight: float = 0) -> Probe:
     # The second is for a site without siteSearch, where one stray word would find nothing.
     any_word = Words(words.words, words.phrases, any_of=True)
     return Probe((words,) if words.any_of else (words, any_word), loose=True, weight=weight)
+
+
+def as_typed(text: str) -> Probe:
+    return _loose_probe(Words(*own_words(text)))
 
 
 def plan(query: Query, score_merge_variants: int, *, sparing: bool) -> list[Probe]:
     """Three packed requests, or two if `sparing`; for a score merge, variants up to the cap too."""
     strict = variants.strict_variants(query)
     probes = [
-        loose_probe(variants.word_forms(query)),
+        _loose_probe(variants.word_forms(query)),
         Probe(tuple(variant.words for variant in strict), loose=False),
     ]
     if not sparing:
-        full_phrase = loose_probe(variants.full_phrase(query), variants.FULL_PHRASE_WEIGHT)
+        full_phrase = _loose_probe(variants.full_phrase(query), variants.FULL_PHRASE_WEIGHT)
         probes.insert(0, replace(full_phrase, has_function_words=True))
     singles = strict[: max(score_merge_variants - len(probes), 0)]
     return probes + [Probe((v.words,), loose=False, weight=v.weight, trust=0) for v in singles]
@@ -50,6 +54,6 @@ def plan(query: Query, score_merge_variants: int, *, sparing: bool) -> list[Prob
 def rewrite_probes(rewrites: list[str]) -> list[Probe]:
     """Together they count as one of the asker's own requests: a model can be far off."""
     return [
-        replace(loose_probe(variant.words, variant.weight), trust=1 / len(rewrites))
+        replace(_loose_probe(variant.words, variant.weight), trust=1 / len(rewrites))
         for variant in map(variants.rewrite_variant, rewrites)
     ]

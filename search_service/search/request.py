@@ -16,6 +16,11 @@ class SearchRequest:
     score_merge_variants: int = 0
     llm_rewrite: bool = False
 
+    @property
+    def is_ranked(self) -> bool:
+        """False for the one-request mode, which keeps Confluence's order."""
+        return self.multi_pass or self.score_merge_variants > 0
+
 
 @dataclass
 class Hit:

@@ -10,11 +10,10 @@ import click
 
 from confluence_search.runtime.logs import configure_logs
 from search_service.http_client import HttpClient
-from search_service.query import lexicon, parse, spelling
-from search_service.ranking import matches, scoring
-from search_service.ranking.document import Document
+from search_service.query import cleanup, lexicon, spelling, terms
+from search_service.ranking import matches, scoring, signals
 from search_service.search import plan
-from search_service.search.page_texts import PageTexts
+from search_service.search.page_texts import PageTexts, stand_in
 from tests.benchmarks import searches
 from tests.benchmarks.beir import load_rows, row_options
 from tests.benchmarks.clients import Grpc
@@ -35,11 +34,11 @@ def _without_request(at):
 
 
 async def _excerpts_only(self, site, rows, patience):
-    return [Document.from_excerpt(row.title, row.excerpt) for row in rows], []
+    return list(map(stand_in, rows)), []
 
 
 def _evenly_weighted(term):
-    return replace(term, weight=parse.SIDE_WEIGHT if term.is_function_word else 1)
+    return replace(term, weight=terms.SIDE_WEIGHT if term.is_function_word else 1)
 
 
 # What is removed, and the patches that remove it. The first entry is the baseline.
@@ -54,14 +53,14 @@ REMOVALS = {
     "Word forms request": _without_request(1),
     "Strict variants request": _without_request(2),
     "Page text": [patch.object(PageTexts, "documents", _excerpts_only)],
-    "Heading boost": [patch.object(scoring, "HEADING_BOOST", 1)],
+    "Heading boost": [patch.object(signals, "HEADING_BOOST", 1)],
     "Related words": [_changed(matches, "_locate", lambda hits: [a[hits[2]] for a in hits])],
-    "Word frequency in the language": [_changed(parse, "_term", _evenly_weighted)],
+    "Word frequency in the language": [_changed(terms, "_term", _evenly_weighted)],
     "Typo correction": [patch.object(spelling, "guesses", lambda word: ("", ()))],
-    "Greeting removal": [patch.object(parse, "_without_courtesies", str)],
+    "Greeting removal": [patch.object(cleanup, "without_courtesies", str)],
     "Noun pass": [patch.object(lexicon, "noun_lemma", lambda word: None)],
 }
-_forget_terms = parse._term.cache_clear
+_forget_terms = terms._term.cache_clear
 
 
 def _remembering_replies():

@@ -71,3 +71,17 @@ def test_a_long_query_stays_within_what_a_web_server_takes():
 def test_nothing_to_search_for_is_refused_and_not_sent():
     with pytest.raises(InvalidArgument, match="no letters"):
         cql.site_search(Words(("?!",)), Filters())
+
+
+@pytest.mark.parametrize("labels", [0, 20, 50])
+def test_words_give_way_to_long_filters(labels):
+    filters = Filters(labels=[f"очень-длинная-метка-{n}"[-18:] for n in range(labels)])
+    words = Words(tuple(f"длинноеслово{'я' * n}" for n in range(80)))
+    for query in cql.text_search([words], filters), cql.site_search(words, filters):
+        assert "длинноеслово" in query
+        assert len(str(URL("/").with_query(cql=query))) < 6600
+
+
+def test_filters_that_no_request_could_hold_are_refused():
+    with pytest.raises(InvalidArgument, match="Name fewer"):
+        cql.site_search(Words(("a",)), Filters(labels=["ж" * 200] * 20))

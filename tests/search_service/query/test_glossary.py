@@ -2,6 +2,7 @@ import pytest
 
 from confluence_search.runtime.settings import SettingsError
 from search_service.query.glossary import Glossary
+from search_service.query.parse import parse
 
 CLEAN = "ДМС = медицинская страховка\nPTO = отпуск = paid time off\n"
 
@@ -22,6 +23,13 @@ def load(tmp_path, data):
         "# Термины\n\n  ДМС=медицинская\u00a0страховка  # полис\nPTO => отпуск, paid time off",
         'sep=;\n"ДМС";"медицинская страховка";\nPTO;отпуск;paid time off\n;;\n',
         "ДМС\tмедицинская страховка\nPTO\tотпуск\tpaid time off\n",
+        "Глоссарий компании\n\n1. ДМС → медицинская страховка\n2. PTO = отпуск = paid time off",
+        'Terms,,\nAs of: May,,\nNo,Term,Synonyms,Owner\n1,ДМС,медицинская страховка,"HR, Legal"\n'
+        '2,PTO,"отпуск, paid time off",HR\n3,СЭД,,IT\n',
+        'Термин;Синонимы\nДМС;медицинская страховка\nPTO;"отпуск\npaid time off"\n',
+        "Термин;Синоним 1;\nДМС;медицинская страховка;\nPTO;отпуск;paid time off\n",
+        "| Term | Meaning |\n|---|---|\n| **ДМС** | медицинская страховка |\n"
+        "| PTO | отпуск, paid time off |\n",
         "- ДМС — медицинская страховка\n- PTO: отпуск, paid time off\n",
     ],
 )
@@ -29,6 +37,7 @@ def test_a_glossary_reads_the_same_however_it_was_saved(tmp_path, data):
     glossary = load(tmp_path, data)
     assert glossary.synonyms(["где", "дмс"]) == ["медицинская страховка"]
     assert glossary.synonyms(["pto"]) == ["отпуск", "paid time off"]
+    assert glossary.synonyms(["term", "термин", "hr", "1", "may"]) == []
 
 
 def test_a_phrase_matches_in_any_form_but_only_whole(tmp_path):
@@ -42,8 +51,23 @@ def test_a_hash_within_a_term_is_not_a_comment(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("data", "cause"), [(CLEAN + "СЭД\n", "line 3"), (b"PK\x03\x04\0\0\xff", "not plain text")]
+    ("data", "cause"),
+    [
+        (CLEAN + "СЭД\n", "line 3"),
+        ("Term,Synonyms\nДМС,\n", "no synonyms"),
+        ("Term,Synonyms\n", "no synonyms"),
+        (b"PK\x03\x04\0\0\xff", "not plain text"),
+    ],
 )
 def test_what_cannot_be_read_is_named(tmp_path, data, cause):
     with pytest.raises(SettingsError, match=f"GLOSSARY_FILE.*{cause}"):
         load(tmp_path, data)
+
+
+@pytest.mark.parametrize(
+    ("query", "expands"),
+    [("лицензии на ПО", True), ("по", True), ("отчёт по отпускам", False), ("ОТЧЁТ ПО НДС", False)],
+)
+def test_an_abbreviation_is_told_from_the_function_word_it_spells(tmp_path, query, expands):
+    glossary = load(tmp_path, "ПО = программное обеспечение")
+    assert bool(parse(query, glossary).alternatives) == expands

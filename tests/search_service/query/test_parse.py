@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from search_service.query import variants, words
 from search_service.query.glossary import Glossary
-from search_service.query.parse import MAX_WORDS, parse
+from search_service.query.parse import parse
+from search_service.query.terms import MAX_WORDS
 
 
 def parsed(text):
@@ -45,6 +46,10 @@ def test_variants_carry_the_weights_of_their_kind():
         ('what does "thank you" mean here', ["thank", "mean"]),
         ("подарок на день рождения", ["подарок", "день", "рождения"]),
         ("IT", ["it"]),
+        ("Hi-Fi звук в переговорной", ["hi", "fi", "звук", "переговорной"]),
+        ("where is the thanks.html page", ["thanks", "html", "page"]),
+        ("Hello, how to reset Windows Hello", ["reset", "windows", "hello"]),
+        ("Добрый день коллеги как заменить коллеги пропуск", ["заменить", "коллеги", "пропуск"]),
     ],
 )
 def test_greetings_and_function_words_are_not_the_topic(text, kept):
@@ -59,6 +64,10 @@ def test_greetings_and_function_words_are_not_the_topic(text, kept):
         (",.l;tn jnltkf", "бюджет отдела"),
         ("настройка зфыыцщкв", "настройка password"),
         ("kubectl get pods", "kubectl get pods"),
+        ("JVM, TLS. 10 Gbps .csv", "JVM, TLS. 10 Gbps .csv"),
+        (",fpf lfyys[", "база данных"),
+        ("see ...] ...} ....", "see ...] ...} ...."),
+        ('jngecr "ntcn"', 'отпуск "ntcn"'),
         ("nginx d.conf e.g. rds", "nginx d.conf e.g. rds"),
     ],
 )
@@ -79,6 +88,7 @@ def test_a_typo_gets_a_correction(typo, meant):
         ('error "disk  full" and «нет места»', ("disk full", "нет места")),
         ("why (max_pool_size), getUserId or PROJ-123?", ("max_pool_size", "getUserId", "PROJ-123")),
         ("C++ and a -> b", ("C++", "a -> b")),
+        ('15" monitor or 17" laptop', ()),
         ("что-то про e-mail and/or почту", ()),
     ],
 )
@@ -112,3 +122,16 @@ def test_any_text_parses_and_each_word_is_where_it_is_said_to_be(text):
     assert [
         words.split(text[at : at + len(w)])[0] for w, at in zip(found, offsets, strict=True)
     ] == found
+
+
+@pytest.mark.parametrize(
+    ("pasted", "kept"),
+    [
+        ("от\u00adпуск за\u200bявка догово\u0301р", ["отпуск", "заявка", "договор"]),
+        ("Acme™ №5", ["acme", "5"]),
+        ("İstanbul 🚀", ["istanbul"]),
+        ("छुट्टी नीति", ["छुट्टी", "नीति"]),
+    ],
+)
+def test_marks_and_signs_neither_split_nor_join_words(pasted, kept):
+    assert topic(pasted) == variants.full_phrase(parsed(pasted)).parts() == kept

@@ -1,11 +1,14 @@
+import tracemalloc
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from search_service.query.glossary import Glossary
 from search_service.query.parse import parse
-from search_service.ranking.document import Document
-from search_service.ranking.passage import passage_at
+from search_service.ranking import best_run
+from search_service.ranking.document import MAX_TEXT_CHARS, Document
+from search_service.ranking.passage import excerpt_at, passage_at
 from search_service.ranking.scoring import Candidate, rank, score_sections
 
 FILLER = "Nothing of note happens in this sentence. " * 30
@@ -73,7 +76,47 @@ def test_a_section_with_no_topic_word_scores_nothing():
     assert scores[0] == 0 < scores[1]
 
 
-text = st.text(st.sampled_from('ab я.\n"+_İ😀'), max_size=200)
+def test_a_row_deep_in_a_table_comes_whole_under_its_own_header():
+    def table(*rows):
+        cells = ("".join(f"<td>{cell}</td>" for cell in row) for row in rows)
+        return f"<table><tr>{'</tr><tr>'.join(cells)}</tr></table>"
+
+    filler = [(f"Item {n}", "Nothing of note.") for n in range(40)]
+    answer = ("Laptop", "Ask first. Replaced after theft.")
+    storage = table(("City", "Code")) + table(("Device", "Rule"), *filler, answer, *filler)
+    document = Document.from_storage("Rules", storage)
+    (scored,) = rank(parse("theft", Glossary()), [Candidate(document)])
+    excerpt = excerpt_at(document, scored.passage_at, 240).text
+    assert excerpt.splitlines()[:3] == ["Device | Rule", "…", " | ".join(answer)]
+    assert len(excerpt) <= 241
+
+
+def test_a_huge_heading_is_cut_like_any_text():
+    assert len(Document.of([("A", ""), ("w " * MAX_TEXT_CHARS, "b")]).text) <= MAX_TEXT_CHARS + 1
+
+
+def test_a_long_query_over_pages_full_of_its_words_takes_little_memory():
+    words = " ".join(f"w{n}" for n in range(48))
+    query, page = parse(words, Glossary()), Document.of([("A", f"{words} " * 1000)])
+    tracemalloc.start()
+    rank(query, [Candidate(page)] * 4)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 60 << 20
+
+
+def test_valuing_runs_in_blocks_changes_nothing(monkeypatch):
+    sections = [("Disk", "full disk " * 9), ("Full log", f"{FILLER} disk log full"), ("Log", "")]
+    pages = [Candidate(Document.of(sections[at:])) for at in range(3)]
+    query = parse("disk full log", Glossary())
+    at_once = rank(query, pages)
+    monkeypatch.setattr(best_run, "_RUNS_AT_ONCE", 3)
+    in_blocks = rank(query, pages)
+    assert [s.passage_at for s in in_blocks] == [s.passage_at for s in at_once]
+    assert [s.score for s in in_blocks] == pytest.approx([s.score for s in at_once])
+
+
+text = st.lists(st.sampled_from([*'ab я.\n"+_İ😀', " | "]), max_size=200).map("".join)
 
 
 @settings(derandomize=True, deadline=None)
@@ -84,4 +127,4 @@ def test_any_pages_get_finite_scores_and_bounded_passages(query, pages):
     assert sorted(scored.index for scored in order) == list(range(len(pages)))
     for scored in order:
         assert 0 <= scored.score < 3
-        assert len(passage_at(documents[scored.index], scored.passage_at, 100).text) <= 102
+        assert len(excerpt_at(documents[scored.index], scored.passage_at, 100).text) <= 102

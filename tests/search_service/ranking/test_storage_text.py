@@ -47,3 +47,7 @@ def test_a_table_row_is_one_line():
 @given(st.text(st.sampled_from('<>&/![]hp1 "я;')))
 def test_escaped_text_comes_back_as_it_was(text):
     assert sections_of(f"<p>{escape(text)}</p>") == [("", text.strip())]
+
+
+def test_a_soft_hyphen_does_not_split_a_word():
+    assert sections_of("<p>от&shy;пуск</p>") == [("", "отпуск")]

@@ -1,11 +1,14 @@
 """Searches over real gRPC against the demo Confluence."""
 
+import asyncio
 from datetime import UTC, datetime
 
 import pytest
 
 from confluence_search.v1 import search_service_pb2 as pb
+from search_service import errors
 from search_service.demo import Content, DemoConfluence, Fault, Space, Wiki, bundled_wiki
+from search_service.workers import Workers
 from tests.support.service import failure_of, service_for
 
 FINDS = {
@@ -229,3 +232,27 @@ async def test_a_page_far_longer_than_usual_still_shows_its_answer():
     async with site, service_for(site) as service:
         hit = (await search(service, "zebra")).results[0]
     assert (hit.section, hit.excerpt) == ("End", "Zebra wins.")
+
+
+@pytest.mark.parametrize("fault", ["crash", "hang"])
+async def test_a_page_that_cannot_be_read_costs_only_its_own_text(
+    confluence, service, monkeypatch, fault
+):
+    async def fail(*_, size):
+        if fault == "hang":
+            await asyncio.Event().wait()
+        raise errors.Unreadable("The process crashed.")
+
+    monkeypatch.setattr(Workers, "run", fail)
+    confluence.put(Content("91", space="ENG", title="Zebra", storage="<p>a</p>" * 11_000))
+    confluence.put(Content("92", space="ENG", title="Zebra", storage="<h2>Food</h2>Zebra grass"))
+    for link in "", f"{confluence.url}/pages/viewpage.action?pageId=91":
+        request = pb.SearchContentRequest(query=f"zebra {link}")
+        response = await service.SearchContent(request, timeout=1.5)
+        assert {hit.id: hit.section for hit in response.results} == {"91": "", "92": "Food"}
+        assert response.warnings[0].startswith("1 pages were ranked on excerpts")
+
+
+async def test_a_long_paste_finds_its_page(service):
+    paste = "В журнале снова ошибка ORA-01555, snapshot too old. " * 38
+    assert (await ids(service, paste))[0] == "4005"
