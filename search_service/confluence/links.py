@@ -17,7 +17,9 @@ _BARE_START = (
     r"(?<![^\s(<\"«])(?=(?:[\w-]+[.:][\w.:-]+)?(?:/[\w-]+){0,3}"
     r"/(?:spaces/|display/|pages/\w+\.action)|[\w-]+[.:][\w.:-]+(?:/[\w-]+){0,3}/x/)"
 )
-_LINK_IN_TEXT = re.compile(rf"(?:https?://|{_BARE_START})(?:(?!\]\()[^\s<>\"«»])+", re.IGNORECASE)
+_LINK_IN_TEXT = re.compile(
+    rf"(?:https?://|{_BARE_START})(?:(?!\]\(|[,;]https?://)[^\s<>\"«»])+", re.IGNORECASE
+)
 _HOST_FIRST = re.compile(r"[\w-]+(?:(?:\.[\w-]+)+(?::\d+)?|:\d+)/")
 _PATHS = [
     re.compile(pattern + "/?")
@@ -54,7 +56,7 @@ def links_in(text: str) -> list[str]:
     """The URLs in prose, without the punctuation of the sentence around them."""
     urls = []
     for url in _LINK_IN_TEXT.findall(text):
-        while url[-1] in ".,;:!?'`*]" or (url[-1] == ")" and url.count(")") > url.count("(")):
+        while url[-1] in ".,;:!?'`*]…" or (url[-1] == ")" and url.count(")") > url.count("(")):
             url = url[:-1]
         urls.append(url)
     return urls

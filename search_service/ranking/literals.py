@@ -7,6 +7,7 @@ from search_service.ranking.document import Document
 
 # A passage that starts this close before a literal will show it.
 _SHOWN_WITHIN = 200
+_FEW = 2
 
 
 def find_literals(
@@ -16,6 +17,7 @@ def find_literals(
     if not literals:
         return [0] * len(documents), passages
     patterns = [_pattern(literal) for literal in literals]
+    compounds = [p for p, literal in zip(patterns, literals, strict=True) if not literal.isalnum()]
     shares, moved = [], []
     for document, passage in zip(documents, passages, strict=True):
         text = _lower(document.text)
@@ -25,6 +27,8 @@ def find_literals(
         near = max((passage or 0) - _SHOWN_WITHIN // 4, body)
         # One that the title has is the page's subject, and no reason to prefer a passage.
         wanted = [pattern for pattern in present if not pattern.search(text, 0, body)]
+        # Nor is a name, such as "PostgreSQL", that the page is full of.
+        wanted = [p for p in wanted if p in compounds or len(p.findall(text)) <= _FEW]
         if wanted and not any(p.search(text, near, near + _SHOWN_WITHIN) for p in wanted):
             found = wanted[0].search(text, body)
             passage = found.start() if found else passage

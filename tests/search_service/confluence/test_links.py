@@ -142,3 +142,8 @@ def test_a_link_without_its_scheme_or_host_is_found_in_prose(link):
     assert parse_link(link, "https://wiki.example.com/confluence") in (
         [Link("4101")] if link.startswith("/") else [None]
     )
+
+
+def test_links_run_together_or_trailing_off_are_told_apart():
+    first, second = "https://wiki.example.org/x/BR", "https://wiki.example.org/x/CR"
+    assert links_in(f"{first},{second}…") == [first, second]

@@ -65,6 +65,14 @@ def test_the_passage_is_the_answer_deep_in_a_page_with_its_heading():
     assert passage.text.endswith("sentence.")
 
 
+def test_a_product_name_does_not_pull_the_passage_away_from_the_answer():
+    answer = "Without autovacuum the tables bloat."
+    document = Document.of([("Guide", f"PostgreSQL. {FILLER}" * 3 + f"{answer} {FILLER}")])
+    query = parse("PostgreSQL tables without autovacuum", Glossary())
+    (scored,) = rank(query, [Candidate(document)])
+    assert passage_at(document, scored.passage_at, 300).text.startswith(answer)
+
+
 def test_a_heading_leads_to_the_text_under_it():
     document = Document.of([("Guide", FILLER), ("Refunds", f"Write to us. {FILLER}")])
     (scored,) = rank(parse("refund", Glossary()), [Candidate(document)])

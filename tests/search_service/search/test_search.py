@@ -256,3 +256,10 @@ async def test_a_page_that_cannot_be_read_costs_only_its_own_text(
 async def test_a_long_paste_finds_its_page(service):
     paste = "В журнале снова ошибка ORA-01555, snapshot too old. " * 38
     assert (await ids(service, paste))[0] == "4005"
+
+
+async def test_a_match_beyond_the_text_that_is_read_shows_confluences_own_excerpt():
+    storage = "<p>Some words that fill a line.</p>" * 20_000 + "<p>The okapi is here.</p>"
+    site = DemoConfluence(Wiki([Space("S", "S")], [Content("1", space="S", storage=storage)]))
+    async with site, service_for(site) as service:
+        assert "The okapi is here" in (await search(service, "okapi")).results[0].excerpt
