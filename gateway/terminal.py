@@ -53,7 +53,8 @@ def _hit_lines(position: int, hit: Json) -> Iterator[str]:
         + click.style(f"  ({_plain(', '.join(filter(None, about)))})", dim=True)
     )
     yield _INDENT + click.style(_plain(hit.get("url", "")), fg="cyan")
-    yield from _wrapped(hit["excerpt"])
+    for line in hit["excerpt"].splitlines():
+        yield from _wrapped(line)
     if "signals" in hit:
         parts = (f"{signal['name']} {signal.get('value', 0):+.3f}" for signal in hit["signals"])
         for line in _wrapped(f"score {hit['score']:.3f}: {', '.join(parts)}"):

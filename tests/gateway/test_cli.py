@@ -165,7 +165,7 @@ async def test_search_explains_its_hits(start, service):
         "section": "Сроки",
         "url": "https://wiki.test/x/7",
         "space": {"key": "HR"},
-        "excerpt": "28 дней",
+        "excerpt": "Вид | Срок\nОсновной | 28 дней",
         "score": 1.5,
         "signals": [{"name": "title", "value": 1.5}, {"name": "passage"}],
     }
@@ -175,7 +175,8 @@ async def test_search_explains_its_hits(start, service):
         0,
         " 1. Отпуск [2J › Сроки  (HR, page 7)\n"
         "    https://wiki.test/x/7\n"
-        "    28 дней\n"
+        "    Вид | Срок\n"
+        "    Основной | 28 дней\n"
         "    score 1.500: title +1.500, passage +0.000\n\n"
         "CQL sent:\n"
         "    a ~ b\n",
