@@ -45,7 +45,7 @@ def load_rows(folders, half, size):
     rows = []
     for folder in folders:
         gains = _gains(folder)
-        asked = [query for _, query in _records(folder / "queries.jsonl")][_HALVES[half]]
+        asked = [query for _, query in records(folder / "queries.jsonl")][_HALVES[half]]
         judged = [(query["text"], gains[query["_id"]]) for query in asked if gains[query["_id"]]]
         sample = Random(0).sample(judged, min(size, len(judged)))
         text = " ".join(query["text"] for query in asked).lower()
@@ -60,17 +60,21 @@ def load_rows(folders, half, size):
 
 
 def _gains(folder):
-    page_ids = {
-        page["_id"]: str(BEIR_FIRST_ID + n) for n, page in _records(folder / "corpus.jsonl")
-    }
+    page_ids = {page["_id"]: str(BEIR_FIRST_ID + n) for n, page in records(folder / "corpus.jsonl")}
     gains = defaultdict(dict)
-    with (folder / "qrels" / "test.tsv").open(encoding="utf-8") as lines:
-        for line in csv.DictReader(lines, delimiter="\t"):
-            if (grade := int(line["score"])) > 0:
-                gains[line["query-id"]][page_ids[line["corpus-id"]]] = grade
+    for query, page, grade in labels(folder):
+        gains[query][page_ids[page]] = grade
     return gains
 
 
-def _records(path):
+def labels(folder):
+    """Each query's id, the id of a page that is relevant to it, and the grade."""
+    with (folder / "qrels" / "test.tsv").open(encoding="utf-8") as lines:
+        for line in csv.DictReader(lines, delimiter="\t"):
+            if (grade := int(line["score"])) > 0:
+                yield line["query-id"], line["corpus-id"], grade
+
+
+def records(path):
     lines = path.read_bytes().splitlines()
     return [(number, json.loads(line)) for number, line in enumerate(lines) if line.strip()]
