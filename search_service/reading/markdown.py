@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from search_service.errors import TooLarge
 from search_service.reading import dom
 from search_service.reading.macros import rewrite_macros
-from search_service.reading.tables import rewrite_tables
+from search_service.reading.tables import TAG_START, rewrite_tables
 
 MAX_HTML_CHARS = 20_000_000
 MAX_DEPTH = 500
@@ -66,7 +66,7 @@ def _convert(body: LexborNode) -> str:
     result = convert(_MARKUP_AFTER_BREAK.sub(f"<br>{_FILLER}", html), _OPTIONS)
     if any(str(warning.kind) == "depth_limit_exceeded" for warning in result.warnings):
         raise _too_deep()
-    return (result.content or "").replace(_FILLER, "").strip()
+    return (result.content or "").replace(_FILLER, "").replace(TAG_START, "<").strip()
 
 
 def _too_deep() -> TooLarge:

@@ -8,6 +8,9 @@ from selectolax.lexbor import LexborNode
 
 from search_service.reading import dom
 
+# Stands for the "<" of a tag meant for the Markdown: the converter escapes a real one.
+TAG_START = "\ufdd1"  # A noncharacter, which no real text holds.
+
 _MAX_REPEATED_CHARS = 120
 # How far spans and ragged rows may inflate a table before it is no longer laid out as a grid.
 _MAX_GRID_GROWTH = 30
@@ -70,7 +73,7 @@ def _flatten_cells(table: LexborNode) -> None:
     for heading in dom.innermost_first(table, dom.HEADINGS):
         if dom.plain_text(heading):
             tag = heading.tag
-            dom.replace(heading, "p", f"&lt;{tag}&gt;{heading.inner_html}&lt;/{tag}&gt;")
+            dom.replace(heading, "p", f"{TAG_START}{tag}>{heading.inner_html}{TAG_START}/{tag}>")
 
 
 def _number(node: LexborNode, name: str) -> int:

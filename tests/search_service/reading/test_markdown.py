@@ -185,6 +185,14 @@ CASES = {
         "<ul><li><p>a<br><b>b</b></p><h2>c</h2></li></ul>",
         "- a  \n  **b**\n\n  ## c",
     ),
+    "text that looks like a tag": (
+        "<p>&lt;your-token&gt; in <code>&lt;x&gt;</code></p>",
+        "\\<your-token> in `<x>`",
+    ),
+    "a heading in a cell, and text that looks like one": (
+        table("<th>a</th><th>b</th>", "<td><h2>Real</h2></td><td>&lt;h2&gt;Text&lt;/h2&gt;</td>"),
+        "| a | b |\n| --- | --- |\n| <h2>Real</h2> | \\<h2>Text\\</h2> |",
+    ),
     "empty": ("", ""),
 }
 
