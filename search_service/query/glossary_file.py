@@ -82,6 +82,11 @@ def _plain_lines(lines: list[str]) -> list[list[str]]:
     groups = [_phrases(_LIST_MARK.sub("", _COMMENT.sub("", line))) for line in lines]
     # What stands above the first group is a title.
     first = next((at for at, group in enumerate(groups) if len(group) > 1), 0)
+    if groups and _is_unclear_header(lines[first], groups[first]):
+        raise SettingsError(
+            f"GLOSSARY_FILE line {first + 1} looks like a header, but does not say which columns"
+            " hold synonyms: title them Term and Synonym. If it is no header, join its words with ="
+        )
     for number, group in enumerate(groups[first:], first + 1):
         if len(group) == 1:
             raise SettingsError(
@@ -89,6 +94,12 @@ def _plain_lines(lines: list[str]) -> list[list[str]]:
                 " start the line with # to skip it"
             )
     return groups
+
+
+def _is_unclear_header(line: str, cells: list[str]) -> bool:
+    """Such as "Term;Description;Owner", under which every owner would become a synonym."""
+    has_title = any(_COLUMN_OF_NAMES.fullmatch(_title(cell)) for cell in cells)
+    return has_title and len(cells) > 2 and "=" not in line
 
 
 def _phrases(line: str) -> list[str]:

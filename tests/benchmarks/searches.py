@@ -24,7 +24,7 @@ async def peer(client, query):
 
 
 async def plain_merge(client, query):
-    """The specification's merging alone: a page scores the weights of the variants that find it."""
+    """Variant weights alone: a page scores the weights of the variants that find it."""
     variants = plain_variants(query)
     found = await asyncio.gather(*(text_search(client, words) for words in variants))
     scores = Counter()

@@ -46,6 +46,11 @@ def test_a_phrase_matches_in_any_form_but_only_whole(tmp_path):
     assert glossary.synonyms(["медицинской", "справки"]) == []
 
 
+def test_a_first_line_with_equals_signs_is_never_a_header(tmp_path):
+    glossary = load(tmp_path, "перевод = платеж = транзакция")
+    assert glossary.synonyms(["перевод"]) == ["платеж", "транзакция"]
+
+
 def test_a_hash_within_a_term_is_not_a_comment(tmp_path):
     assert load(tmp_path, "C# = си шарп").synonyms(["си", "шарп"]) == ["C#"]
 
@@ -56,6 +61,8 @@ def test_a_hash_within_a_term_is_not_a_comment(tmp_path):
         (CLEAN + "СЭД\n", "line 3"),
         ("Term,Synonyms\nДМС,\n", "no synonyms"),
         ("Term,Synonyms\n", "no synonyms"),
+        ("Term;Description;Owner\nPTO;vacation;Bob\n", "line 1 looks like a header"),
+        ("Словарь\n| Термин | Описание | Автор |\n| ДМС | полис | Аня |\n", "line 2 looks like a"),
         (b"PK\x03\x04\0\0\xff", "not plain text"),
     ],
 )
