@@ -4,19 +4,25 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from search_service.confluence.client import Confluence
-from search_service.http_client import HttpClient
-from search_service.model_api import ModelApi
+from search_service.models.api import ModelApi
+from search_service.models.cross_encoder import LocalReranker
+from search_service.models.reranker import RemoteReranker, Reranker
+from search_service.models.rewriter import Rewriter
 from search_service.query.glossary import Glossary
-from search_service.query.llm_rewrite import Rewriter
-from search_service.ranking.cross_encoder import LocalReranker
-from search_service.ranking.reranker import RemoteReranker, Reranker
+from search_service.query.parser import QueryParser
+from search_service.reading.files import Files
 from search_service.reading.reader import Reader
+from search_service.rpc.browsing import BrowsingCalls
 from search_service.rpc.calls import Gate
+from search_service.rpc.reading import ReadingCalls
+from search_service.rpc.search import SearchCalls
 from search_service.rpc.servicer import SearchServicer
+from search_service.runtime.http import HttpClient
+from search_service.runtime.workers import Workers
+from search_service.search.ordering import Ordering
 from search_service.search.page_texts import PageTexts
 from search_service.search.searcher import Searcher
 from search_service.settings import Settings
-from search_service.workers import Workers
 
 
 @asynccontextmanager
@@ -27,18 +33,17 @@ async def assembled(settings: Settings) -> AsyncIterator[SearchServicer]:
         HttpClient(settings) as to_models,
         Workers() as workers,
     ):
+        confluence = Confluence(to_confluence, settings)
+        parser = QueryParser(workers, glossary)
+        texts = PageTexts(workers, settings.page_cache_mb << 20)
+        ordering = Ordering(workers, texts, _reranker(to_models, settings))
+        searcher = Searcher(parser, ordering, _rewriter(to_models, settings))
         yield SearchServicer(
             Gate(settings.grpc_auth_token, settings.max_calls),
-            Confluence(to_confluence, settings),
-            Searcher(
-                PageTexts(workers, settings.page_cache_mb << 20),
-                glossary,
-                _rewriter(to_models, settings),
-                _reranker(to_models, settings),
-            ),
-            Reader(workers, glossary),
-            workers,
-            settings.score_merge_max_variants,
+            confluence,
+            SearchCalls(confluence, searcher, settings.score_merge_max_variants),
+            ReadingCalls(confluence, Reader(workers, parser, Files(workers))),
+            BrowsingCalls(confluence, workers),
         )
 
 

@@ -1,6 +1,5 @@
 """`confluence-mcp doctor`: tries each thing that the service relies on, and says what to fix."""
 
-import math
 import re
 from collections.abc import Awaitable, Callable
 
@@ -8,8 +7,9 @@ import click
 
 from search_service import errors
 from search_service.confluence import cql
-from search_service.model_api import ModelFailed
+from search_service.models.api import ModelFailed
 from search_service.rpc.servicer import SearchServicer
+from search_service.runtime.call import Call
 from search_service.settings import Settings
 
 
@@ -44,7 +44,7 @@ async def _blocked() -> str:
 
 class _Doctor:
     def __init__(self, service: SearchServicer, settings: Settings) -> None:
-        self._confluence, self._searcher = service.confluence, service.searcher
+        self._confluence, self._searcher = service.confluence, service.search.searcher
         self._settings = settings
         self._login: str | errors.ServiceError = ""
         self._page_id = ""
@@ -52,7 +52,7 @@ class _Doctor:
     async def connection(self) -> str:
         """Signs in too, and only once: a second wrong password could lock the account."""
         try:
-            if login := await self._confluence.check(None, math.inf):
+            if login := await self._confluence.check(Call()):
                 kind = "Cloud" if login.address.is_cloud else "Data Center"
                 self._login = (
                     f"Signed in to {kind} at {login.address.site_url} as {login.username}."
@@ -71,7 +71,7 @@ class _Doctor:
 
     async def search(self) -> str:
         self._need_credentials()
-        async with self._confluence.visit(None, math.inf) as site:
+        async with self._confluence.visit(Call()) as site:
             for key in site.allowlist.keys:
                 await site.home_page_id(key)
             filters = cql.Filters(spaces=site.allowlist.keys)
@@ -92,7 +92,7 @@ class _Doctor:
 
     async def read(self) -> str:
         self._need_credentials()
-        async with self._confluence.visit(None, math.inf) as site:
+        async with self._confluence.visit(Call()) as site:
             # On Cloud each of these needs a scope of its own.
             page = await site.content(self._page_id)
             await site.children(page.id, 1)

@@ -7,16 +7,17 @@ from contextlib import asynccontextmanager, suppress
 from cachetools import LRUCache
 
 from search_service import errors
-from search_service.concurrency import SharedFlights, Tasks
-from search_service.confluence.account import Account, Login
 from search_service.confluence.allowlist import Allowlist
-from search_service.confluence.cloud import Cloud
-from search_service.confluence.credentials import ANONYMOUS, Credentials
-from search_service.confluence.datacenter import DataCenter
-from search_service.confluence.login import sign_in
+from search_service.confluence.routes.cloud import Cloud
+from search_service.confluence.routes.datacenter import DataCenter
+from search_service.confluence.signin.account import Account, Login
+from search_service.confluence.signin.credentials import ANONYMOUS, Credentials
+from search_service.confluence.signin.login import sign_in
 from search_service.confluence.site import Site
 from search_service.confluence.transport import Requester, Transport
-from search_service.http_client import HttpClient
+from search_service.runtime.call import Call
+from search_service.runtime.concurrency import SharedFlights, Tasks
+from search_service.runtime.http import HttpClient
 from search_service.settings import Settings
 
 MAX_ACCOUNTS = 10_000
@@ -38,9 +39,9 @@ class Confluence:
             self._stored = Account(Credentials.stored(settings.confluence_username, secret))
 
     @asynccontextmanager
-    async def visit(self, authorization: str | None, deadline: float) -> AsyncIterator[Site]:
-        """`authorization` is the caller's own, if any. Leaving fails if the visit was anonymous."""
-        requester = Requester(self._transport, self._account(authorization), deadline)
+    async def visit(self, call: Call) -> AsyncIterator[Site]:
+        """Leaving the block fails if Confluence turns out to have answered as to nobody."""
+        requester = Requester(self._transport, self._account(call.authorization), call)
         account = requester.account
         login = account.login
         idle = time.monotonic() - account.accepted_at
@@ -66,14 +67,14 @@ class Confluence:
             if check or (login.names_user and requester.saw_unnamed_reply):
                 await (check or self._sign_in(requester))
 
-    async def check(self, authorization: str | None, deadline: float) -> Login | None:
+    async def check(self, call: Call) -> Login | None:
         """Signs in afresh. With no credentials to try, only sees that Confluence answers."""
-        if authorization is None and not self._stored:
+        if call.authorization is None and not self._stored:
             with suppress(errors.CredentialsRefused, errors.Forbidden):
-                await self._sign_in(Requester(self._transport, Account(ANONYMOUS), deadline))
+                await self._sign_in(Requester(self._transport, Account(ANONYMOUS), call))
             return None
         return await self._sign_in(
-            Requester(self._transport, self._account(authorization), deadline)
+            Requester(self._transport, self._account(call.authorization), call)
         )
 
     async def _sign_in(self, requester: Requester) -> Login:

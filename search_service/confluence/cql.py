@@ -8,7 +8,7 @@ from datetime import date
 from yarl import URL
 
 from search_service.errors import InvalidArgument, InvalidCql
-from search_service.query.words import MARKS
+from search_service.text.words import MARKS
 
 ALL_TYPES = ("page", "blogpost", "comment", "attachment", "space")
 

@@ -8,7 +8,7 @@ import msgspec
 from yarl import URL
 
 from search_service import errors
-from search_service.http_client import Reply
+from search_service.runtime.http import Reply
 
 _CLOUD_REFUSALS = ("not permitted to use confluence", "cannot access confluence")
 
@@ -66,13 +66,13 @@ def failure_of(reply: Reply, advice: str) -> errors.ServiceError:
     if status in (404, 410):
         return errors.NotFound("Confluence has no such content, or this account may not see it.")
     if not reply.is_json or status < 400:
-        return _stranger(reply)
+        return _reply_from_something_else(reply)
     if status == 403:
         return errors.Forbidden(f"Confluence forbids this call for the account (403). {said}")
     return errors.InvalidArgument(f"Confluence rejected the request ({status}): {said}")
 
 
-def _stranger(reply: Reply) -> errors.ServiceError:
+def _reply_from_something_else(reply: Reply) -> errors.ServiceError:
     if 300 <= reply.status < 400:
         try:
             target = URL(reply.headers.get("Location", ""))

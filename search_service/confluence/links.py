@@ -157,3 +157,8 @@ def _tiny_id(code: str) -> str:
         return ""
     padded = code.replace("-", "/").replace("_", "+").ljust(11, "A") + "="
     return str(int.from_bytes(base64.b64decode(padded), "little"))
+
+
+async def resolve_page_id(site: Site, reference: str, field: str) -> str:
+    """The id that an argument names, as an id or a link. `field` is its name, for errors."""
+    return await page_id_of(parse_reference(reference, site.url, field), site)

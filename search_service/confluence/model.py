@@ -45,6 +45,8 @@ class Content:
     file_size: int = 0
     download_path: str = ""
     expansions: dict[str, Any] = field(default_factory=dict)
+    # Whole lists of child pages or attachments that came in the same reply, by type.
+    known_children: dict[str, list["Content"]] = field(default_factory=dict)
 
     def can_hold(self, kind: str) -> bool:
         return self.type == "page" or (self.type, kind) == ("blogpost", "attachment")

@@ -9,12 +9,13 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, Literal, Protocol, TypeVar
 
 from search_service import errors
-from search_service.concurrency import Tasks, all_of
-from search_service.confluence import cql, v1
+from search_service.confluence import cql
 from search_service.confluence.address import Address
 from search_service.confluence.allowlist import Allowlist
 from search_service.confluence.model import Batch, Comment, Content, Space
+from search_service.confluence.routes import v1
 from search_service.confluence.transport import Params, Requester
+from search_service.runtime.concurrency import Tasks, all_of
 
 
 class _Identified(Protocol):
@@ -39,22 +40,31 @@ _MAX_REQUESTS_PER_LIST = 100
 
 class Site(ABC):
     def __init__(self, requester: Requester, address: Address, allowlist: Allowlist) -> None:
-        self.requester = requester
+        self._requester = requester
+        self.call = requester.call
         self.allowlist = allowlist
         self.url = address.site_url
         self._root = address.api_root
-        # What this call had to do without.
-        self.warnings: list[str] = []
 
-    async def or_else(self, work: Awaitable[T], fallback: T, warning: str) -> T:
-        """For a part that an answer is still useful without."""
-        try:
-            return await work
-        except errors.CredentialsRefused:
-            raise
-        except errors.ServiceError as failure:
-            self.warnings.append(f"{warning} {failure}")
-            return fallback
+    @property
+    def viewer(self) -> bytes:
+        """Stands for the credentials in cache keys, so that no caller gets another's content."""
+        return self._requester.account.credentials.identity
+
+    @property
+    def is_throttled(self) -> bool:
+        return self._requester.account.is_throttled
+
+    @property
+    def checks_login_on_every_call(self) -> bool:
+        return self._requester.account.is_checked_on_every_call
+
+    @property
+    def has_site_search(self) -> bool:
+        return self._requester.account.has_site_search
+
+    def note_site_search_refused(self) -> None:
+        self._requester.account.note_site_search_refused()
 
     async def search(
         self,
@@ -74,7 +84,7 @@ class Site(ABC):
             **self._paging(position, limit),
         }
         try:
-            reply = await self.requester.get(f"{self._root}/rest/api/search", params)
+            reply = await self._requester.get(f"{self._root}/rest/api/search", params)
         except errors.InvalidArgument as rejection:
             raise errors.InvalidCql(f"{rejection} Check the CQL's fields and quotes.") from None
         except errors.NotFound:
@@ -168,7 +178,7 @@ class Site(ABC):
 
     @abstractmethod
     async def comments(self, page: Content) -> list[Comment]:
-        """Whole threads, footer and inline. `warnings` says if some are missing."""
+        """Whole threads, footer and inline. A warning says if some are missing."""
 
     @abstractmethod
     async def storage_of(self, page: Content) -> str: ...
@@ -177,7 +187,7 @@ class Site(ABC):
         path = self._download_path(attachment)
         if not path.startswith("/"):
             raise errors.NotFound("Confluence gives no download address for this attachment.")
-        reply = await self.requester.download(self._root + path, max_bytes)
+        reply = await self._requester.download(self._root + path, max_bytes)
         if "text/html" in reply.headers.get("Content-Type", "") and (
             "html" not in attachment.media_type
         ):
@@ -220,6 +230,8 @@ class Site(ABC):
     def _download_path(self, attachment: Content) -> str: ...
 
     async def _listed(self, content: Content, kind: Below, limit: int) -> Batch[Content]:
+        if kind in content.known_children:
+            return Batch(content.known_children[kind])
         return await self._below(content, kind, limit) if content.can_hold(kind) else Batch([])
 
     async def _admitted_spaces(self) -> list[v1.SpaceJson]:
@@ -243,7 +255,7 @@ class Site(ABC):
         return None
 
     async def _get(self, path: str, params: Params, shape: type[T]) -> T:
-        return v1.parse(await self.requester.get(self._root + path, params), shape)
+        return v1.parse(await self._requester.get(self._root + path, params), shape)
 
     async def _list(
         self, path: str, params: Params, row: type[T], position: str, limit: int = ROWS_PER_REQUEST

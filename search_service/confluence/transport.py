@@ -1,7 +1,9 @@
-"""Sends GET requests gently: one shared cap, twins sent once, and bounded retries."""
+"""Sends GET requests to Confluence under one cap for all calls, with bounded retries.
+
+While a request is in flight, an identical one waits for its reply and is not sent again.
+"""
 
 import asyncio
-import math
 import random
 import time
 from collections.abc import Mapping
@@ -13,11 +15,13 @@ import msgspec
 import tenacity
 from yarl import URL
 
-from search_service import errors, metrics
-from search_service.concurrency import SharedFlights
-from search_service.confluence.account import MAX_RETRY_WAIT, Account
+from search_service import errors
 from search_service.confluence.failures import Transient, failure_of
-from search_service.http_client import HttpClient, Reply, describe_failure
+from search_service.confluence.signin.account import MAX_RETRY_WAIT, Account
+from search_service.runtime import metrics
+from search_service.runtime.call import Call
+from search_service.runtime.concurrency import SharedFlights
+from search_service.runtime.http import HttpClient, Reply, describe_failure
 from search_service.settings import Settings
 
 T = TypeVar("T")
@@ -29,8 +33,6 @@ MAX_REDIRECTS = 5
 FIRST_BACKOFF = 0.1
 # `Retry-After: 0` is no licence to spin.
 MIN_THROTTLE_WAIT = 0.5
-_TIME_TO_ANSWER = 0.25
-_A_DAY = 24 * 60 * 60
 
 
 class Transport:
@@ -44,35 +46,26 @@ class Transport:
 
 
 @dataclass
-class _Tally:
-    sent: int = 0
-
-
-@dataclass
 class Requester:
     """One call's requests, under its account, deadline and allowance."""
 
     transport: Transport
     account: Account
-    deadline: float = math.inf
-    allowance: float = math.inf
-    _tally: _Tally = field(default_factory=_Tally)
+    call: Call
+    # False while signing in, which other calls may be waiting for too.
+    is_limited: bool = True
     # Whether some reply did not name the user, and so may be an anonymous one.
     saw_unnamed_reply: bool = field(default=False, init=False)
 
     def for_sign_in(self, account: Account) -> "Requester":
-        """Counts against this call, but has none of its limits: other calls may wait for it too."""
-        return replace(self, account=account, deadline=math.inf, allowance=math.inf)
+        """Its requests count against this call, but its deadline and allowance stop none."""
+        return replace(self, account=account, is_limited=False)
 
     @property
     def _is_spent(self) -> bool:
         # The last few are kept for checking the credentials, which no allowance may prevent.
-        return self._tally.sent >= self.allowance - MAX_ATTEMPTS
-
-    @property
-    def time_left(self) -> float:
-        """Until the deadline, less a moment in which to answer with what there is."""
-        return min(self.deadline - time.monotonic(), _A_DAY) - _TIME_TO_ANSWER
+        usable = self.call.request_allowance - MAX_ATTEMPTS
+        return self.is_limited and self.call.requests_sent >= usable
 
     async def get_json(self, url: str, params: Params, shape: type[T]) -> T:
         return decode(await self.get(url, params), shape)
@@ -116,21 +109,21 @@ class Requester:
             state.attempt_number >= MAX_ATTEMPTS
             or self._is_spent
             or _asked_wait(state) > MAX_RETRY_WAIT
-            or state.upcoming_sleep >= self.time_left
+            or (self.is_limited and state.upcoming_sleep >= self.call.time_left)
         )
 
     async def _shared_attempt(self, url: URL, max_bytes: int, signed: bool, is_file: bool) -> Reply:
-        """Twins share one attempt, not its retries: each has its own deadline and allowance."""
+        """Identical requests share an attempt but retry apart, each within its call's limits."""
         key = (self.account.credentials.identity, str(url), max_bytes, signed, is_file)
         if key in self.transport.flights:
             metrics.SHARED_REQUESTS.inc()
         elif self._is_spent:
             raise errors.ConfluenceUnavailable(
-                f"This call has reached its limit of {self.allowance:g} Confluence requests."
-                " Try again."
+                f"This call has reached its limit of {self.call.request_allowance:g} Confluence"
+                " requests. Try again."
             )
         else:
-            self._tally.sent += 1
+            self.call.requests_sent += 1
         return await self.transport.flights.run(
             key, lambda: self._attempt(url, max_bytes, signed, is_file)
         )

@@ -3,8 +3,8 @@
 import re
 import unicodedata
 
-from search_service.query.verbatim import quoted_spans
-from search_service.query.words import WORD
+from search_service.text.quotes import quoted_spans
+from search_service.text.words import WORD
 
 _BEFORE_NORMALISING = str.maketrans(
     # Soft hyphens and zero-width characters come with pasted text, inside words.

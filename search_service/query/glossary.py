@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Sequence
 from pathlib import Path
 
-from search_service.query import lexicon
 from search_service.query.glossary_file import read_groups
-from search_service.query.words import split
+from search_service.text import lexicon
+from search_service.text.words import split
 
 
 class Glossary:

@@ -9,7 +9,7 @@ from charset_normalizer import from_bytes
 
 from confluence_search.runtime.settings import SettingsError
 from search_service.query.cleanup import normalised
-from search_service.query.words import split
+from search_service.text.words import split
 
 MAX_BYTES = 5 << 20
 _ENCODINGS = ["utf_8", "utf_16", "cp1251"]

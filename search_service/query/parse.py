@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise
 
-from search_service.query import cleanup, spelling, verbatim
+from search_service.query import cleanup, verbatim
 from search_service.query.glossary import Glossary
 from search_service.query.terms import SIDE_WEIGHT, Term, terms_in
-from search_service.query.words import MARKS, WORD
+from search_service.text import spelling
+from search_service.text.quotes import outside_quotes
+from search_service.text.words import MARKS, WORD
 
 MAX_SYNONYMS = 8
 # This many Latin words may be an identifier spelt out: "max pool size".
@@ -42,7 +44,7 @@ class Query:
 def own_words(text: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """A text's words outside quotes, and its quoted phrases, with nothing corrected."""
     text = cleanup.normalised(text)
-    return tuple(verbatim.outside_quotes(text).split()), verbatim.phrases(text)
+    return tuple(outside_quotes(text).split()), verbatim.phrases(text)
 
 
 def parse(text: str, glossary: Glossary, rewrites: Sequence[str] = ()) -> Query:

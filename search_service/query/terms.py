@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-from search_service.query import lexicon, spelling
-from search_service.query.words import WORD, keys_of
+from search_service.text import lexicon, spelling
+from search_service.text.words import WORD, keys_of
 
 # Of a pasted letter or stack trace, this many of the rarest words are searched for.
 MAX_WORDS = 48

@@ -2,13 +2,12 @@
 
 import re
 
-from search_service.query import lexicon
-from search_service.query.words import WORD
+from search_service.text import lexicon
+from search_service.text.quotes import QUOTED
+from search_service.text.words import WORD
 
 MAX_OF_EACH = 8
 
-# A straight quote that touches a word on its outer side is something else: 15" or a mistyped "Э".
-_QUOTED = re.compile(r'(?<!\w)"[^"]+"(?!\w)|«[^«»]+»|[“„][^“”„]+[”“]')
 _CODE_LIKE = re.compile(
     r"""
       \w[_=\\/:@]+\w       # max_pool_size, timeout=30, D:\logs
@@ -23,16 +22,8 @@ _EXPRESSION = re.compile(r"\b\w+ (?:[-=]>|<-|[<>=!]=|[=<>|&+*]{1,2}) \w+")
 _CAMEL_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 
 
-def quoted_spans(text: str) -> list[range]:
-    return [range(*match.span()) for match in _QUOTED.finditer(text)]
-
-
-def outside_quotes(text: str) -> str:
-    return _QUOTED.sub(" ", text)
-
-
 def phrases(text: str) -> tuple[str, ...]:
-    found = (" ".join(match[0][1:-1].split()) for match in _QUOTED.finditer(text))
+    found = (" ".join(match[0][1:-1].split()) for match in QUOTED.finditer(text))
     return tuple(dict.fromkeys(filter(WORD.search, found)))[:MAX_OF_EACH]
 
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from search_service.query import words
-from search_service.ranking.storage_text import sections_of
+from search_service.convert.storage_text import sections_of
+from search_service.text import words
 
 # About 120 printed pages. Ranking does not look further into one page.
 MAX_TEXT_CHARS = 300_000

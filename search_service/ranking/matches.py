@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from search_service.query import lexicon, words
 from search_service.query.terms import Term
 from search_service.ranking.document import Document
+from search_service.text import lexicon, words
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]

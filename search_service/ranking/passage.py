@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from itertools import takewhile
 
+from search_service.convert.storage_text import CELL_SEPARATOR
 from search_service.ranking.document import Document
-from search_service.ranking.storage_text import CELL_SEPARATOR
 
 _LONGEST_HEADING = 200
 # With less than this under a heading, the passage runs on into the next section.

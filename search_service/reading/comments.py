@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC
 
 from search_service.confluence.model import Comment
-from search_service.reading.markdown import to_markdown
+from search_service.convert.markdown import to_markdown
 
 HEADING = "Comments"
 _DEEPEST_QUOTE = 6

@@ -3,35 +3,33 @@
 from bisect import bisect_right
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import TypeVar
 
-from cachetools import LRUCache
-
 from search_service import errors
-from search_service.concurrency import Tasks
 from search_service.confluence import links
+from search_service.confluence.includes import permitted_view
 from search_service.confluence.model import Batch, Comment, Content
 from search_service.confluence.site import MAX_LISTED, ROWS_PER_REQUEST, Site
-from search_service.query.glossary import Glossary
-from search_service.query.parse import Query, parse
+from search_service.convert.markdown import to_markdown
+from search_service.query.parse import Query
+from search_service.query.parser import QueryParser
 from search_service.ranking.scoring import score_sections
-from search_service.reading import attachments
 from search_service.reading.budget import Portion, select
 from search_service.reading.comments import HEADING, all_comments, comments_markdown
 from search_service.reading.cutting import json_cost
-from search_service.reading.includes import permitted_view
-from search_service.reading.markdown import to_markdown
-from search_service.workers import Workers, size_of
+from search_service.reading.files import Files
+from search_service.runtime import cost
+from search_service.runtime.call import Call
+from search_service.runtime.concurrency import Tasks
+from search_service.runtime.workers import Workers
 
 T = TypeVar("T")
 
 _PAGE_TYPES = ("page", "blogpost")
 # Starts the cursor of a text that has the comments appended.
 _WITH_COMMENTS = "c."
-# A file is read a portion at a time, and need not be downloaded for each.
-_FILE_CACHE_CHARS = 16_000_000
 # What field names and the note on a cut outline cost as JSON, in the reply and in each attachment.
 _FRAME_CHARS, _ATTACHMENT_FRAME_CHARS = 380, 55
 _ATTACHMENTS_SHARE, _BREADCRUMB_SHARE, _LABELS_SHARE = 0.2, 0.1, 0.05
@@ -53,7 +51,6 @@ class Reading:
     content: Content
     portion: Portion
     attachments: list[Content]
-    warnings: list[str]
 
 
 @dataclass(frozen=True)
@@ -86,37 +83,43 @@ class _Job:
 @dataclass
 class Reader:
     workers: Workers
-    glossary: Glossary
-    _files: LRUCache[object, str] = field(default_factory=lambda: LRUCache(_FILE_CACHE_CHARS, len))
+    parser: QueryParser
+    files: Files
 
     async def read(self, site: Site, request: ReadRequest) -> Reading:
-        warnings = site.warnings
+        call = site.call
         with Tasks() as tasks:
             content, listing = await _open(site, request, tasks)
             threads = await self._threads(site, content, request)
             files = await _listed_files(site, content, listing, request) if listing else []
         if not request.cursor:
-            _shorten_context(content, request.max_chars, warnings)
+            _shorten_context(content, request.max_chars, call)
 
-        query = parse(request.query, self.glossary) if request.query else None
-        spent = _context_cost(content, files, request) + json_cost(warnings)
+        query = await self.parser.parse(call, request.query) if request.query else None
+        spent = _context_cost(content, files, request) + json_cost(call.warnings)
         job = _Job(request, query, content.id, max(request.max_chars - spent, _LEAST_BUDGET))
         if content.type == "attachment":
-            text = await self._file_text(site, content)
-            portion = await self.workers.run(job.from_markdown, text, size=size_of(text))
+            text = await self.files.text(site, content)
+            portion = await self.workers.run(
+                call, job.from_markdown, text, cost=cost.of_converting(text)
+            )
         elif content.view is None:
             raise errors.Unreadable(
                 f"This {content.type} has no text to read. get_page_children lists a folder."
             )
         else:
             view = await permitted_view(site, self.workers, content)
-            size = size_of(view, *(at.content.view or "" for _, at in all_comments(threads or [])))
-            portion = await self.workers.run(job.from_html, view, threads, site.url, size=size)
+            comments = (comment.content.view or "" for _, comment in all_comments(threads or []))
+            estimate = cost.of_converting(view, *comments)
+            portion = await self.workers.run(
+                call, job.from_html, view, threads, site.url, cost=estimate
+            )
         if portion.next_cursor and threads is not None:
             portion = replace(portion, next_cursor=_WITH_COMMENTS + portion.next_cursor)
         if portion.outline_omitted:
-            warnings.append(f"The outline leaves out {portion.outline_omitted} headings.")
-        return Reading(content, portion, files, warnings + portion.warnings)
+            call.warn(f"The outline leaves out {portion.outline_omitted} headings.")
+        call.warn(*portion.warnings)
+        return Reading(content, portion, files)
 
     async def _threads(
         self, site: Site, page: Content, request: ReadRequest
@@ -128,39 +131,22 @@ class Reader:
         elif not request.include_comments:
             return None
         elif page.type not in _PAGE_TYPES:
-            site.warnings.append("Comments are read with the page that this belongs to.")
+            site.call.warn("Comments are read with the page that this belongs to.")
         elif request.cursor or request.section.lower() not in ("", HEADING.lower()):
-            site.warnings.append(
+            site.call.warn(
                 f'This part has no comments. For them, ask for the section "{HEADING}" with'
                 " include_comments and no cursor."
             )
         elif request.section:
             threads = await site.comments(page)
         else:
-            threads = await site.or_else(site.comments(page), None, "Comments could not be read.")
+            threads = await site.call.or_else(
+                site.comments(page), None, "Comments could not be read."
+            )
         for _, comment in all_comments(threads or []):
             body = comment.content
             body.view = await permitted_view(site, self.workers, body, trace_sources=False)
         return threads
-
-    async def _file_text(self, site: Site, file: Content) -> str:
-        attachments.check_supported(file.title, file.media_type)
-        if file.file_size > attachments.MAX_DOWNLOAD_BYTES:
-            raise errors.TooLarge(
-                f'"{file.title}" is {file.file_size >> 20} MiB, over the limit of'
-                f" {attachments.MAX_DOWNLOAD_BYTES >> 20} MiB. Open it in a browser: {file.url}"
-            )
-        # Confluence has just shown this version to this caller.
-        key = site.requester.account.credentials.identity, file.id, file.version, file.file_size
-        text = self._files.get(key)
-        if text is None:
-            data = await site.download(file, attachments.MAX_DOWNLOAD_BYTES)
-            text = await self.workers.run_isolated(
-                attachments.attachment_markdown, data, file.title, file.media_type
-            )
-            if file.version and len(text) <= self._files.maxsize:
-                self._files[key] = text
-        return text
 
 
 async def _open(
@@ -194,28 +180,28 @@ async def _listed_files(
     site: Site, page: Content, listing: Awaitable[Batch[Content]], request: ReadRequest
 ) -> list[Content]:
     """As many of the page's attachments as their share of the budget holds."""
-    files = await site.or_else(listing, Batch([]), "The attachments could not be listed.")
+    files = await site.call.or_else(listing, Batch([]), "The attachments could not be listed.")
     shown = _fitting(files.items, _file_cost, request.max_chars * _ATTACHMENTS_SHARE)
     if files.next or len(shown) < len(files.items):
-        site.warnings.append(
+        site.call.warn(
             f"{len(shown)} of {'over ' if files.next else ''}{len(files.items)} attachments are"
             f" listed. For all, use search_by_cql with type = attachment AND container = {page.id}."
         )
     return shown
 
 
-def _shorten_context(content: Content, max_chars: int, warnings: list[str]) -> None:
+def _shorten_context(content: Content, max_chars: int, call: Call) -> None:
     labels = _fitting(content.labels, json_cost, max_chars * _LABELS_SHARE)
     nearest = _fitting(
         content.ancestors[::-1], lambda ref: json_cost(ref.title), max_chars * _BREADCRUMB_SHARE
     )
     if len(labels) < len(content.labels) or len(nearest) < len(content.ancestors):
-        warnings.append("The breadcrumb or labels were cut to fit max_chars.")
+        call.warn("The breadcrumb or labels were cut to fit max_chars.")
     content.labels, content.ancestors = labels, nearest[::-1]
 
 
-def _fitting(items: list[T], cost: Callable[[T], int], room: float) -> list[T]:
-    return items[: bisect_right(list(accumulate(map(cost, items))), room)]
+def _fitting(items: list[T], size_of: Callable[[T], int], room: float) -> list[T]:
+    return items[: bisect_right(list(accumulate(map(size_of, items))), room)]
 
 
 def _file_cost(file: Content) -> int:

@@ -17,7 +17,9 @@ from grpc_status import rpc_status
 from pydantic import SecretStr
 
 from confluence_search.runtime import wire
-from search_service import errors, metrics
+from search_service import errors
+from search_service.runtime import metrics
+from search_service.runtime.call import Call
 
 log = structlog.get_logger()
 
@@ -29,13 +31,6 @@ Request = TypeVar("Request")
 Response = TypeVar("Response")
 
 
-@dataclass(frozen=True)
-class Caller:
-    # The caller's own Confluence credentials. An empty header is not the same as none.
-    authorization: str | None
-    deadline: float
-
-
 @dataclass
 class Gate:
     token: SecretStr | None
@@ -43,22 +38,23 @@ class Gate:
     _calls: int = 0
 
     async def run(
-        self, method: str, context: Context, work: Callable[[Caller], Awaitable[Response]]
+        self, method: str, context: Context, work: Callable[[Call], Awaitable[Response]]
     ) -> Response:
         metadata = {key: str(value) for key, value in context.invocation_metadata() or ()}
         request_id = metadata.get(wire.REQUEST_ID_KEY, "")[:64] or secrets.token_hex(6)
         structlog.contextvars.bind_contextvars(request_id=request_id)
         started, remaining = time.monotonic(), context.time_remaining()
-        caller = Caller(
-            metadata.get(wire.CALLER_CREDENTIALS_KEY),
-            math.inf if remaining is None else started + remaining,
+        call = Call(
+            authorization=metadata.get(wire.CALLER_CREDENTIALS_KEY),
+            client=metadata.get(wire.CLIENT_KEY, "")[:128],
+            deadline=math.inf if remaining is None else started + remaining,
         )
         outcome = "ok"
         self._calls += 1
         try:
             self._admit(metadata.get("authorization", ""))
             with metrics.CALLS_IN_FLIGHT.track_inprogress():
-                return await work(caller)
+                return await work(call)
         except asyncio.CancelledError:
             outcome = "cancelled"
             raise
@@ -94,7 +90,7 @@ Servicer = TypeVar("Servicer", bound=_Gated)
 
 
 def rpc(
-    method: Callable[[Servicer, Request, Caller], Awaitable[Response]],
+    method: Callable[[Servicer, Request, Call], Awaitable[Response]],
 ) -> Callable[[Servicer, Request, Context], Awaitable[Response]]:
     @functools.wraps(method)
     async def gated(self: Servicer, request: Request, context: Context) -> Response:

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from cachetools import TTLCache
 
 from search_service import errors
-from search_service.concurrency import all_of
 from search_service.confluence.cql import Filters
 from search_service.confluence.site import Site
+from search_service.runtime.concurrency import all_of
 
 _MOST_KEYS_CHECKED = 5
 _REMEMBER_SECONDS = 3600
@@ -21,7 +21,6 @@ class SpaceChecker:
         self, site: Site, asked: Sequence[str], seen: Iterable[str]
     ) -> list[errors.NotFound]:
         """An error for each asked key that no space has. `seen` are the candidates' keys."""
-        identity = site.requester.account.credentials.identity
         proven = set(map(str.lower, seen))
 
         async def check(key: str) -> errors.NotFound | None:
@@ -31,10 +30,12 @@ class SpaceChecker:
                 return failure
             except (errors.ConfluenceUnavailable, errors.Throttled, errors.Forbidden):
                 return None  # the search itself has been answered
-            self._real[identity, key] = True
+            self._real[site.viewer, key] = True
             return None
 
-        doubtful = [k for k in asked if k.lower() not in proven and (identity, k) not in self._real]
+        doubtful = [
+            k for k in asked if k.lower() not in proven and (site.viewer, k) not in self._real
+        ]
         return list(filter(None, await all_of(*map(check, doubtful[:_MOST_KEYS_CHECKED]))))
 
 

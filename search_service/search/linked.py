@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass, field
 
 from search_service import errors
-from search_service.concurrency import all_of
 from search_service.confluence import links
 from search_service.confluence.model import Content
 from search_service.confluence.site import HIT_FIELDS, Site
+from search_service.runtime.concurrency import all_of
 
 MAX_LINKS = 10
 _FIELDS = (*HIT_FIELDS, "body.storage")
@@ -18,19 +18,18 @@ class QueryLinks:
     # The query without its links to the site. Any other link stays, as words.
     text: str
     ours: list[links.Link] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
 
 
-def take_links(query: str, site_url: str) -> QueryLinks:
+def take_links(site: Site, query: str) -> QueryLinks:
     taken = QueryLinks(query)
     for url in sorted(set(links.links_in(query)), key=len, reverse=True):
-        if links.parse_link(url, site_url):
+        if links.parse_link(url, site.url):
             taken.text = taken.text.replace(url, " ")
-        elif links.is_on_site(url, site_url):
-            taken.warnings = ["A link in the query names no page, so it was searched as text."]
+        elif links.is_on_site(url, site.url):
+            site.call.warn("A link in the query names no page, so it was searched as text.")
         else:
-            taken.warnings = ["A link to another site was not opened, only searched as text."]
-    parsed = (links.parse_link(url, site_url) for url in links.links_in(query))
+            site.call.warn("A link to another site was not opened, only searched as text.")
+    parsed = (links.parse_link(url, site.url) for url in links.links_in(query))
     taken.ours = list(dict.fromkeys(filter(None, parsed)))
     if len(taken.ours) > MAX_LINKS:
         raise errors.InvalidArgument(f"query has more than {MAX_LINKS} page links. Send fewer.")

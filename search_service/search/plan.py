@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 from search_service.confluence import cql
 from search_service.confluence.cql import Filters, Words
-from search_service.query import variants
 from search_service.query.parse import Query, own_words
+from search_service.search import variants
 
 
 @dataclass(frozen=True)
-class Probe:
+class PlannedSearch:
     """One request. It finds pages that match any of the alternatives."""
 
     alternatives: tuple[Words, ...]
@@ -27,33 +27,35 @@ class Probe:
         return cql.text_search(self.alternatives, filters)
 
 
-def _loose_probe(words: Words, weight: float = 0) -> Probe:
+def _loose_search(words: Words, weight: float = 0) -> PlannedSearch:
     # The second is for a site without siteSearch, where one stray word would find nothing.
     any_word = Words(words.words, words.phrases, any_of=True)
-    return Probe((words,) if words.any_of else (words, any_word), loose=True, weight=weight)
+    return PlannedSearch((words,) if words.any_of else (words, any_word), loose=True, weight=weight)
 
 
-def as_typed(text: str) -> Probe:
-    return _loose_probe(Words(*own_words(text)))
+def as_typed(text: str) -> PlannedSearch:
+    return _loose_search(Words(*own_words(text)))
 
 
-def plan(query: Query, score_merge_variants: int, *, sparing: bool) -> list[Probe]:
-    """Three packed requests, or two if `sparing`; for a score merge, variants up to the cap too."""
+def plan(query: Query, score_merge_variants: int, *, skip_full_phrase: bool) -> list[PlannedSearch]:
+    """Requests that each pack many variants; for a score merge, single variants up to the cap."""
     strict = variants.strict_variants(query)
-    probes = [
-        _loose_probe(variants.word_forms(query)),
-        Probe(tuple(variant.words for variant in strict), loose=False),
+    searches = [
+        _loose_search(variants.word_forms(query)),
+        PlannedSearch(tuple(variant.words for variant in strict), loose=False),
     ]
-    if not sparing:
-        full_phrase = _loose_probe(variants.full_phrase(query), variants.FULL_PHRASE_WEIGHT)
-        probes.insert(0, replace(full_phrase, has_function_words=True))
-    singles = strict[: max(score_merge_variants - len(probes), 0)]
-    return probes + [Probe((v.words,), loose=False, weight=v.weight, trust=0) for v in singles]
+    if not skip_full_phrase:
+        full_phrase = _loose_search(variants.full_phrase(query), variants.FULL_PHRASE_WEIGHT)
+        searches.insert(0, replace(full_phrase, has_function_words=True))
+    singles = strict[: max(score_merge_variants - len(searches), 0)]
+    return searches + [
+        PlannedSearch((v.words,), loose=False, weight=v.weight, trust=0) for v in singles
+    ]
 
 
-def rewrite_probes(rewrites: list[str]) -> list[Probe]:
+def rewrite_searches(rewrites: list[str]) -> list[PlannedSearch]:
     """Together they count as one of the asker's own requests: a model can be far off."""
     return [
-        replace(_loose_probe(variant.words, variant.weight), trust=1 / len(rewrites))
+        replace(_loose_search(variant.words, variant.weight), trust=1 / len(rewrites))
         for variant in map(variants.rewrite_variant, rewrites)
     ]

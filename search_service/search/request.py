@@ -37,6 +37,5 @@ class Hit:
 @dataclass
 class SearchResult:
     hits: list[Hit] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
     hint: str = ""
     searches: list[str] = field(default_factory=list)

@@ -9,11 +9,12 @@ from unittest.mock import patch
 import click
 
 from confluence_search.runtime.logs import configure_logs
-from search_service.http_client import HttpClient
-from search_service.query import cleanup, lexicon, spelling, terms
+from search_service.query import cleanup, terms
 from search_service.ranking import matches, scoring, signals
+from search_service.runtime.http import HttpClient
 from search_service.search import plan
 from search_service.search.page_texts import PageTexts, stand_in
+from search_service.text import lexicon, spelling
 from tests.benchmarks import searches
 from tests.benchmarks.beir import load_rows, row_options
 from tests.benchmarks.clients import Grpc
@@ -30,11 +31,11 @@ def _changed(owner, name, alter):
 
 
 def _without_request(at):
-    return [_changed(plan, "plan", lambda probes: probes[:at] + probes[at + 1 :])]
+    return [_changed(plan, "plan", lambda planned: planned[:at] + planned[at + 1 :])]
 
 
-async def _excerpts_only(self, site, rows, patience):
-    return list(map(stand_in, rows)), []
+async def _excerpts_only(self, site, rows, time_limit):
+    return list(map(stand_in, rows))
 
 
 def _evenly_weighted(term):

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from itertools import chain, zip_longest
 
-from search_service.query import lexicon
+from search_service.text import lexicon
 from tests.benchmarks.clients import ids_of
 from tests.benchmarks.metrics import DEPTH
 

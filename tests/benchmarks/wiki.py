@@ -11,7 +11,7 @@ from aiohttp import web
 
 from search_service.demo import Behaviour, Content, DemoConfluence, Fault, Space, Wiki
 from search_service.demo.content import view
-from search_service.query.lexicon import is_function_word
+from search_service.text.lexicon import is_function_word
 from tests.support.pdf import pdf
 from tests.support.service import ALICE
 

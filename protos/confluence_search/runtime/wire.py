@@ -8,6 +8,7 @@ from pydantic import SecretStr
 SERVICE_NAME = "confluence_search.v1.SearchService"
 ERROR_DOMAIN = "confluence_search.v1"
 CALLER_CREDENTIALS_KEY = "x-confluence-authorization"
+CLIENT_KEY = "x-client-id"
 REQUEST_ID_KEY = "x-request-id"
 MAX_REQUEST_BYTES = 256 * 1024
 MAX_RESPONSE_BYTES = 128 * 1024 * 1024

@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from confluence_search.v1 import search_service_pb2 as pb
 from search_service.confluence import cql
 from search_service.confluence.allowlist import Allowlist
+from search_service.confluence.includes import without_foreign_includes
 from search_service.demo import Content
 from search_service.demo.content.site import tiny_link
 from search_service.demo.replies import ApiError
 from search_service.demo.search import cql as demo_cql
 from search_service.errors import InvalidCql
-from search_service.reading.includes import without_foreign_includes
 from tests.support.service import failure_of, service_for
 
 SECRETS = re.compile("Nightingale|Kingfisher|Albatross|Salary bands|budget-2026|Finance home")

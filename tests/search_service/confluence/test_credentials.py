@@ -7,7 +7,7 @@ import pytest
 
 from confluence_search.runtime.settings import SettingsError
 from confluence_search.v1 import search_service_pb2 as pb
-from search_service.confluence.credentials import Credentials
+from search_service.confluence.signin.credentials import Credentials
 from search_service.demo import bundled_wiki
 from tests.support.access import (
     HEALTH,

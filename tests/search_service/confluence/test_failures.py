@@ -5,7 +5,7 @@ import pytest
 
 from search_service import errors
 from search_service.confluence.failures import Transient, failure_of
-from search_service.http_client import Reply
+from search_service.runtime.http import Reply
 
 JSON, HTML = {"Content-Type": "application/json"}, {"Content-Type": "text/html"}
 DENIED = {"X-Seraph-LoginReason": "AUTHENTICATION_DENIED"}

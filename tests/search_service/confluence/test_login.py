@@ -5,7 +5,8 @@ import asyncio
 import grpc
 import pytest
 
-from search_service.confluence import account, client
+from search_service.confluence import client
+from search_service.confluence.signin import account
 from search_service.demo import Fault, User, bundled_wiki
 from tests.support.access import (
     HEALTH,

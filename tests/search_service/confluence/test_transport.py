@@ -2,7 +2,6 @@
 
 import asyncio
 import itertools
-import math
 from functools import partial
 
 import grpc
@@ -14,11 +13,12 @@ from prometheus_client import REGISTRY
 from confluence_search.v1 import search_service_pb2 as pb
 from search_service import errors
 from search_service.confluence import transport
-from search_service.confluence.account import Account
 from search_service.confluence.client import Confluence
-from search_service.confluence.credentials import Credentials
+from search_service.confluence.signin.account import Account
+from search_service.confluence.signin.credentials import Credentials
 from search_service.demo import Fault
-from search_service.http_client import HttpClient
+from search_service.runtime.call import Call
+from search_service.runtime.http import HttpClient
 from search_service.settings import Settings
 from tests.support.access import (
     HEALTH,
@@ -189,7 +189,7 @@ async def test_a_stall_ends_at_the_timeout_and_is_not_retried(confluence):
     confluence.behaviour.faults = [Fault("stall", "/3008")]
     async with (
         HttpClient(settings) as http,
-        Confluence(http, settings).visit(None, math.inf) as site,
+        Confluence(http, settings).visit(Call()) as site,
     ):
         with pytest.raises(errors.ConfluenceUnavailable, match="CONFLUENCE_TIMEOUT"):
             await site.content("3008")
@@ -220,7 +220,7 @@ async def test_a_download_keeps_its_credentials_at_home(confluence):
         HttpClient(settings) as http,
     ):
         account = Account(Credentials("Bearer token"))
-        requester = transport.Requester(transport.Transport(http, settings), account)
+        requester = transport.Requester(transport.Transport(http, settings), account, Call())
         start = home.make_url("/file")
         locations = iter(map(str, [start.with_user("me"), away.make_url("/"), start]))
         await requester.download(str(start), 100)

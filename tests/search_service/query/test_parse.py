@@ -2,10 +2,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from search_service.query import variants, words
 from search_service.query.glossary import Glossary
 from search_service.query.parse import parse
 from search_service.query.terms import MAX_WORDS
+from search_service.search import variants
+from search_service.text import words
 
 
 def parsed(text):

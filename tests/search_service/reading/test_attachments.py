@@ -10,10 +10,10 @@ import xlsxwriter
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 
+from search_service.convert import attachments
+from search_service.convert.attachments import attachment_markdown, check_supported
+from search_service.convert.formats import MAX_TEXT_CHARS
 from search_service.errors import TooLarge, Unreadable
-from search_service.reading import attachments
-from search_service.reading.attachments import attachment_markdown, check_supported
-from search_service.reading.formats import MAX_TEXT_CHARS
 from tests.support.pdf import pdf
 
 

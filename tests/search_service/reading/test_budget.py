@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from search_service.convert.markdown import to_markdown
 from search_service.errors import ContentChanged, InvalidArgument, NotFound
 from search_service.reading.budget import OutlineEntry, select
-from search_service.reading.markdown import to_markdown
 
 GUIDE = """Intro.
 

@@ -8,8 +8,8 @@ import pytest
 
 from confluence_search.v1 import search_service_pb2 as pb
 from gateway.tools.results import to_json
+from search_service.convert.storage_text import sections_of
 from search_service.demo import Fault, bundled_wiki
-from search_service.ranking.storage_text import sections_of
 from search_service.reading.cutting import json_cost
 from tests.support.service import failure_of
 from tests.support.wikis import FLAVOURS, attachment, page, serving, walk

@@ -7,7 +7,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from confluence_search.runtime.wire import MAX_REQUEST_BYTES
 from confluence_search.v1 import search_service_pb2 as pb
-from search_service import browsing
+from search_service.browsing import pages
 from search_service.demo import Fault
 from tests.support.access import (
     HEALTH,
@@ -72,7 +72,7 @@ async def test_a_fault_of_our_own_gives_only_the_request_id(service, monkeypatch
     async def crash(*_):
         raise ValueError("s3cret")
 
-    monkeypatch.setattr(browsing, "get_page", crash)
+    monkeypatch.setattr(pages, "get_page", crash)
     call = service.GetPageContent(PAGE, metadata=[("x-request-id", "abc123")])
     reason, message = await failure_of(call)
     assert reason == "INTERNAL"

@@ -8,7 +8,7 @@ import pytest
 from confluence_search.v1 import search_service_pb2 as pb
 from search_service import errors
 from search_service.demo import Content, DemoConfluence, Fault, Space, Wiki, bundled_wiki
-from search_service.workers import Workers
+from search_service.runtime import workers
 from tests.support.service import failure_of, service_for
 
 FINDS = {
@@ -238,12 +238,12 @@ async def test_a_page_far_longer_than_usual_still_shows_its_answer():
 async def test_a_page_that_cannot_be_read_costs_only_its_own_text(
     confluence, service, monkeypatch, fault
 ):
-    async def fail(*_, size):
+    async def fail(*_):
         if fault == "hang":
             await asyncio.Event().wait()
         raise errors.Unreadable("The process crashed.")
 
-    monkeypatch.setattr(Workers, "run", fail)
+    monkeypatch.setattr(workers._Pool, "run", fail)
     confluence.put(Content("91", space="ENG", title="Zebra", storage="<p>a</p>" * 11_000))
     confluence.put(Content("92", space="ENG", title="Zebra", storage="<h2>Food</h2>Zebra grass"))
     for link in "", f"{confluence.url}/pages/viewpage.action?pageId=91":

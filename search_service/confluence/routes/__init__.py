@@ -1,0 +1,1 @@
+"""What differs between Data Center and Cloud: their REST routes and their JSON."""

@@ -1,0 +1,215 @@
+"""The JSON of REST v1: all of Data Center, and search on Cloud."""
+
+import html
+import re
+from dataclasses import replace
+from datetime import datetime
+from typing import Generic, TypeVar
+from urllib.parse import parse_qs, unquote, urlsplit
+
+from msgspec import Struct, field
+
+from search_service.confluence.model import Content, Ref, Space
+from search_service.confluence.transport import decode
+from search_service.errors import NotConfluence
+from search_service.runtime.http import Reply
+
+T = TypeVar("T")
+
+_LONGEST_PATH = 100
+_ENCODED_CYRILLIC = re.compile(r"(?:%D[01]%[89AB][0-9A-F])+")
+# Only a key ends so: inside a string the quote would follow a backslash.
+_NULL_FIELD = re.compile(rb'(?<=\w)"\s*:\s*null')
+_ESCAPED_EMOJI = re.compile(r"\\u(D[89AB][0-9A-F]{2})\\u(D[C-F][0-9A-F]{2})", re.IGNORECASE)
+_ID_IN_URL = re.compile(r"(?:pageId=|/pages/|/blog/(?:\d{4}/\d\d/\d\d/)?)(\d+)")
+
+
+def parse(reply: Reply, shape: type[T]) -> T:
+    """Any field may be null, and then counts as absent."""
+    try:
+        return decode(reply, shape)
+    except NotConfluence:
+        return decode(replace(reply, body=_NULL_FIELD.sub(b'?":null', reply.body)), shape)
+
+
+class Json(Struct, rename="camel", gc=False):
+    """Unknown fields are skipped unparsed, which is most of a search reply."""
+
+
+class Links(Struct, frozen=True):
+    webui: str = ""
+    download: str = ""
+    next: str | None = None
+
+    def parameter_of_next(self, name: str) -> str:
+        # A cursor is base64, and its plus signs may come unescaped.
+        return parse_qs(urlsplit(self.next or "").query.replace("+", "%2B")).get(name, [""])[0]
+
+    def path_of(self, kind: str, content_id: str | int) -> str:
+        # A percent-encoded Russian title would cost a model more than the excerpt beside it.
+        if not self.webui or (len(self.webui) > _LONGEST_PATH and kind in ("page", "blogpost")):
+            return f"/pages/viewpage.action?pageId={content_id}"
+        if len(self.webui) > _LONGEST_PATH:
+            return _ENCODED_CYRILLIC.sub(lambda letters: unquote(letters[0]), self.webui)
+        return self.webui
+
+
+class Listing(Json, Generic[T]):
+    results: list[T]
+    total_size: int | None = None
+    links: Links = field(name="_links", default=Links())
+
+
+class Titled(Json):
+    id: str | int = ""
+    title: str = ""
+    type: str = ""
+
+
+class SpaceJson(Json):
+    key: str
+    name: str = ""
+    type: str = ""
+    id: str | int = ""
+    homepage: Titled | None = None
+    homepage_id: str | None = None  # v2, whose spaces are otherwise alike
+    current_active_alias: str = ""  # what links show after the key was renamed
+    links: Links = field(name="_links", default=Links())
+
+    def to_space(self, site_url: str) -> Space:
+        path = self.links.webui or f"/display/{self.key}"
+        return Space(self.key, self.name, self.type, site_url + path, str(self.id))
+
+
+class User(Json):
+    display_name: str | None = None
+
+
+class Version(Json):
+    number: int = 0
+    when: datetime | None = None
+    by: User | None = None
+
+
+class Value(Json):
+    value: str | None = None
+
+
+class Body(Json):
+    view: Value | None = None
+    storage: Value | None = None
+
+
+class Label(Json):
+    name: str
+
+
+class Labels(Json):
+    results: list[Label] = []
+
+
+class Metadata(Json):
+    labels: Labels | None = None
+    media_type: str = ""
+
+
+class InlineProperties(Json):
+    original_selection: str | None = None
+
+
+class Resolution(Json):
+    status: str = ""
+
+
+class Extensions(Json):
+    media_type: str = ""
+    file_size: int = 0
+    inline_properties: InlineProperties | None = None
+    resolution: Resolution | None = None
+
+
+class Children(Json):
+    page: "Listing[ContentJson] | None" = None
+    attachment: "Listing[ContentJson] | None" = None
+
+
+class ContentJson(Json):
+    id: str | int
+    type: str = ""
+    status: str = "current"
+    title: str = ""
+    space: SpaceJson | None = None
+    version: Version | None = None
+    ancestors: list[Titled] = []
+    container: Titled | None = None
+    body: Body | None = None
+    metadata: Metadata | None = None
+    extensions: Extensions | None = None
+    children: Children | None = None
+    links: Links = field(name="_links", default=Links())
+
+    def to_content(self, site_url: str) -> Content:
+        url = site_url + self.links.path_of(self.type, self.id)
+        content = Content(str(self.id), self.type, self.title, url)
+        if self.space:
+            content.space = Space(self.space.key, self.space.name, id=str(self.space.id))
+        if self.version:
+            content.version, content.modified = self.version.number, self.version.when
+            content.author = (self.version.by and self.version.by.display_name) or ""
+        if self.type not in ("comment", "attachment"):
+            # A comment's ancestors are other comments, and a page's container is its space.
+            content.ancestors = [Ref(str(page.id), page.title) for page in self.ancestors]
+        elif self.container:
+            content.container = Ref(str(self.container.id), self.container.title)
+        if self.body:
+            content.view = self.body.view.value if self.body.view else None
+            content.storage = self.body.storage.value if self.body.storage else None
+        if self.metadata:
+            content.media_type = self.metadata.media_type
+            if self.metadata.labels:
+                content.labels = [label.name for label in self.metadata.labels.results]
+        if self.extensions:
+            content.media_type = self.extensions.media_type or content.media_type
+            content.file_size = self.extensions.file_size
+        content.download_path = self.links.download
+        return content
+
+
+class Container(Json):
+    title: str = ""
+    display_url: str = ""
+
+
+class SearchRow(Json):
+    content: ContentJson | None = None
+    space: SpaceJson | None = None
+    entity_type: str = ""
+    title: str = ""
+    excerpt: str | None = None
+    url: str = ""
+    result_parent_container: Container | None = None
+
+    def to_content(self, site_url: str) -> Content:
+        if self.content:
+            content = self.content.to_content(site_url)
+        elif self.space:
+            space = Space(self.space.key, self.space.name)
+            content = Content(space.key, "space", space.name, site_url + self.url, space)
+        else:
+            content = Content("", self.entity_type, plain_text(self.title), site_url + self.url)
+        content.excerpt = plain_text(self.excerpt or "")
+        parent = self.result_parent_container
+        if parent and not content.container and content.type in ("comment", "attachment"):
+            found = _ID_IN_URL.search(parent.display_url)
+            content.container = Ref(found[1] if found else "", plain_text(parent.title))
+        return content
+
+
+def plain_text(highlighted: str) -> str:
+    """A search row's title or excerpt without its highlight marks and escapes."""
+    text = html.unescape(highlighted.replace("@@@hl@@@", "").replace("@@@endhl@@@", ""))
+    if "\\u" in text:
+        text = _ESCAPED_EMOJI.sub(
+            lambda pair: bytes.fromhex(pair[1] + pair[2]).decode("utf-16-be"), text
+        )
+    return text.replace("\n", " ").strip()

@@ -1,0 +1,1 @@
+"""Who the credentials are, and what is remembered about them between calls."""

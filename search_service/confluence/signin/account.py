@@ -1,0 +1,100 @@
+"""What is remembered about one set of credentials between calls."""
+
+import math
+import time
+from dataclasses import dataclass
+
+import structlog
+
+from search_service.confluence.address import Address
+from search_service.confluence.signin.credentials import Credentials
+from search_service.errors import CredentialsRefused, Throttled
+
+# After the first refusal in a row, the second and so on. Data Center counts failed logins until one
+# succeeds, and by default locks at the third. A token locks nothing, and its refusal may be stray.
+PASSWORD_PAUSES = (15 * 60, 24 * 60 * 60)
+TOKEN_PAUSES = (2, 30, 5 * 60)
+MAX_RETRY_WAIT, MAX_HOLD = 10, 15 * 60
+# For this long after a 429, searches send fewer variants.
+THROTTLE_MEMORY = 60
+# After siteSearch is refused, `text` stands in for this long.
+SITE_SEARCH_PAUSE = 10 * 60
+
+
+@dataclass(frozen=True)
+class Login:
+    username: str
+    address: Address
+    # Whether the site names the user in each reply's headers.
+    names_user: bool
+
+
+@dataclass(eq=False)
+class Account:
+    credentials: Credentials
+    login: Login | None = None
+    is_cloud: bool = False
+    # When a request with these credentials last succeeded.
+    accepted_at: float = -math.inf
+    _throttled_at: float = -math.inf
+    _site_search_refused_at: float = -math.inf
+    _held_until: float = -math.inf
+    _refused_until: float = -math.inf
+    _refusals: int = 0
+    _refusal: str = ""
+
+    @property
+    def has_password(self) -> bool:
+        """A password fails loudly and can lock the account. A token can lapse into anonymity."""
+        return self.credentials.is_basic and not self.is_cloud
+
+    @property
+    def is_checked_on_every_call(self) -> bool:
+        """Where replies do not name the user, nothing in them shows that a token has lapsed."""
+        return not (self.has_password or (self.login and self.login.names_user))
+
+    @property
+    def is_throttled(self) -> bool:
+        return time.monotonic() - self._throttled_at < THROTTLE_MEMORY
+
+    @property
+    def has_site_search(self) -> bool:
+        return time.monotonic() - self._site_search_refused_at > SITE_SEARCH_PAUSE
+
+    def note_site_search_refused(self) -> None:
+        self._site_search_refused_at = time.monotonic()
+
+    def check_usable(self) -> None:
+        now = time.monotonic()
+        if now < self._refused_until:
+            left = math.ceil(self._refused_until - now)
+            pause = f"{left} s" if left < 120 else f"{math.ceil(left / 60)} minutes"
+            why = ", to keep the account from being locked" if self.has_password else ""
+            raise CredentialsRefused(
+                f"{self._refusal} They will not be sent again for {pause}{why}."
+            )
+        if now < self._held_until:
+            wait = math.ceil(self._held_until - now)
+            raise Throttled(
+                f"Confluence is rate-limiting this account (429). Try again in {wait} s.", wait
+            )
+
+    def confirm(self, login: Login) -> None:
+        self.login, self.is_cloud = login, login.address.is_cloud
+        self.accepted_at, self._refusals = time.monotonic(), 0
+
+    def refuse(self, refusal: CredentialsRefused) -> None:
+        """Refusals within one pause count as one: they are of requests that were sent together."""
+        if time.monotonic() < self._refused_until:
+            return
+        pauses = PASSWORD_PAUSES if self.has_password else TOKEN_PAUSES
+        pause = pauses[min(self._refusals, len(pauses) - 1)]
+        self._refusals += 1
+        self._refusal, self._refused_until = str(refusal), time.monotonic() + pause
+        structlog.get_logger().warning("credentials refused", cause=self._refusal, pause_s=pause)
+
+    def throttle(self, asked_wait: float) -> None:
+        """A wait too long to sleep through holds back every call of the account."""
+        self._throttled_at = time.monotonic()
+        if asked_wait > MAX_RETRY_WAIT:
+            self._held_until = self._throttled_at + min(asked_wait, MAX_HOLD)

@@ -1,0 +1,1 @@
+"""Turns markup and files into text. Nothing here does I/O."""

@@ -1,0 +1,1 @@
+"""The optional models: an LLM that rewords a query, and a reranker."""

@@ -1,0 +1,1 @@
+"""What every call runs on: its context, worker processes, outgoing HTTP and metrics."""

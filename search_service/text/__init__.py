@@ -1,0 +1,1 @@
+"""Words, their forms and their spelling, in Russian and English."""

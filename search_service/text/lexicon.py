@@ -1,0 +1,99 @@
+"""What dictionaries know of a Russian or English word: its forms, its role and how common it is."""
+
+import math
+import re
+from collections import defaultdict
+from functools import lru_cache
+from typing import Any
+
+import pymorphy3
+import Stemmer
+import wordfreq
+
+from search_service.text.words import is_russian
+
+_MORPHOLOGY = pymorphy3.MorphAnalyzer()
+_RUSSIAN: dict[str, float] = wordfreq.get_frequency_dict("ru", "small")
+_ENGLISH: dict[str, float] = wordfreq.get_frequency_dict("en", "small")
+# With no cache it never leaves C or the GIL within a call, so threads can share it.
+_stem = Stemmer.Stemmer("english", 0).stemWord
+_ENGLISH_BY_STEM = defaultdict(list)
+for _word in filter(str.isalpha, _ENGLISH):
+    _ENGLISH_BY_STEM[_stem(_word)].append(_word)
+_ENGLISH_ENDINGS = ("", "s", "e", "es", "ed", "ing", "y", "ies")
+
+# "стали" is a noun or a verb: a reading at least this likely beside the best one counts too.
+_LIKELY_READING = 0.3
+_RUSSIAN_FUNCTION_TAGS = frozenset({"PREP", "CONJ", "PRCL", "INTJ", "NPRO", "PRED", "Apro", "Ques"})
+_RUSSIAN_AUXILIARIES = ("быть", "мочь", "хотеть")
+_ENGLISH_FUNCTION_WORD = re.compile(
+    "an?|the|and|or|but|if|so|than|as|of|to|in|into|on|at|by|for|with|from|about"
+    "|am|is|are|was|were|be|been|being|do|does|did|doing|have|has|had|having|get"
+    "|can|could|shall|should|will|would|may|might|must|not?|(do|does|did|is)n|[stdm]|ll|[rv]e"
+    "|i|me|my|we|us|our|you|your|he|she|its?|they|them|their|this|that|these|those|t?here"
+    "|what|which|whom?|when|where|why|how|too|very|just|also|any|some"
+)
+_RUSSIAN_WORD = re.compile("[а-яё]+")
+
+
+def frequency(word: str) -> float:
+    """Zipf scale: about 7 for "the", 3 for a rare word, and 0 for one rarer than that."""
+    table = _RUSSIAN if is_russian(word) else _ENGLISH
+    share = table.get(word) or table.get(word.replace("ё", "е"))
+    return math.log10(share) + 9 if share else 0
+
+
+def is_listed(word: str) -> bool:
+    return word in _ENGLISH or word in _RUSSIAN or _MORPHOLOGY.word_is_known(word)
+
+
+def is_known(word: str) -> bool:
+    return is_listed(word) or _stem(word) in _ENGLISH_BY_STEM
+
+
+@lru_cache(maxsize=10_000)
+def is_function_word(word: str) -> bool:
+    """A pronoun, preposition, question word or the like, which says little about the topic."""
+    if not (readings := _readings(word)):
+        return bool(_ENGLISH_FUNCTION_WORD.fullmatch(word))
+    best = readings[0]
+    return best.is_known and (
+        best.normal_form in _RUSSIAN_AUXILIARIES
+        or not _RUSSIAN_FUNCTION_TAGS.isdisjoint(best.tag.grammemes)
+    )
+
+
+def noun_lemma(word: str) -> str | None:
+    """The dictionary form of a Russian noun. Latin words and codes count as nouns."""
+    if is_function_word(word):
+        return None
+    if not (readings := _readings(word)):
+        return word
+    return str(readings[0].normal_form) if readings[0].tag.POS == "NOUN" else None
+
+
+@lru_cache(maxsize=10_000)
+def forms(word: str) -> tuple[str, ...]:
+    """The word, then its other forms from the commonest down, with both "ё" and "е"."""
+    found = {form.word for reading in _readings(word) for form in reading.lexeme}
+    found |= {form.replace("ё", "е") for form in found}
+    if word.isascii() and word.isalpha():
+        stem = _stem(word)
+        # Jargon is in no word list, and takes the regular endings.
+        bases = (word, stem, stem[:-1])
+        regular = {base + ending for base in bases for ending in _ENGLISH_ENDINGS}
+        found |= {*_ENGLISH_BY_STEM.get(stem, ()), *(one for one in regular if _stem(one) == stem)}
+    return (
+        word,
+        *sorted(
+            found - {word}, key=lambda form: (-frequency(form), len(form), form[-1] != "s", form)
+        ),
+    )
+
+
+@lru_cache(maxsize=10_000)
+def _readings(word: str) -> list[Any]:
+    if not _RUSSIAN_WORD.fullmatch(word):
+        return []
+    readings = _MORPHOLOGY.parse(word)
+    return [one for one in readings if one.score >= readings[0].score * _LIKELY_READING]
