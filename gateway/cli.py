@@ -83,12 +83,21 @@ def stdio(demo: bool) -> None:
 
 @main.command()
 @click.argument("query", nargs=-1, required=True)
+@click.option(
+    "--alternative",
+    "--alternatives",
+    "-a",
+    "alternatives",
+    metavar="TEXT",
+    multiple=True,
+    help="Another wording of the query. Give it up to five times.",
+)
 @click.option("--space", "space_key", metavar="KEYS", help="Only these spaces: DEV,HR.")
 @click.option(
     "--type",
     "content_type",
-    metavar="TYPE",
-    help="page (the default), blogpost, comment, attachment, space or all.",
+    metavar="TYPES",
+    help="page (the default), blogpost, comment, attachment, space or all. Several: a,b.",
 )
 @click.option("--limit", type=click.IntRange(1, 100), default=10, help="Most results to show.")
 @click.option("--score-merge", is_flag=True, help="Run every query variant and merge by score.")

@@ -1,5 +1,6 @@
 """The MCP server that every transport serves: one tool call becomes one gRPC call."""
 
+import base64
 import secrets
 import time
 from collections.abc import Mapping
@@ -14,8 +15,9 @@ from prometheus_client import Counter, Histogram
 from confluence_search.runtime.wire import CALLER_CREDENTIALS_KEY, GIT_COMMIT, VERSION
 from gateway.errors import CallFailed
 from gateway.search_client import SearchClient
+from gateway.tools.arguments import unknown_argument_warnings
 from gateway.tools.catalog import CONFLUENCE_HEALTH, INSTRUCTIONS, TOOLS, Tool
-from gateway.tools.results import Json, to_json
+from gateway.tools.results import Json
 from gateway.traffic import Traffic
 
 # `request` is None on stdio. Over HTTP it holds the caller's credentials, or None, under
@@ -56,13 +58,17 @@ def build_server(client: SearchClient, traffic: Traffic) -> Server[Any]:
         request_id, started, outcome = secrets.token_hex(8), time.perf_counter(), "cancelled"
         try:
             traffic.admit_call()
-            reply = await client.call(
+            arguments = params.arguments or {}
+            warnings = unknown_argument_warnings(tool.parameters, arguments)
+            reply: Any = await client.call(
                 tool.rpc,
-                tool.request(params.arguments or {}),
+                tool.request(arguments),
                 request_id=request_id,
                 credentials=http.get(CALLER_CREDENTIALS_KEY),
             )
-            result, outcome = _success(to_json(reply), http.get(DEFERRED_RESULT_KEY)), "ok"
+            if warnings:
+                reply.warnings.extend(warnings)
+            result, outcome = _success(tool, reply, http.get(DEFERRED_RESULT_KEY)), "ok"
         except CallFailed as failure:
             result, outcome = _failure(tool, failure), failure.reason
         except Exception:
@@ -87,9 +93,15 @@ def build_server(client: SearchClient, traffic: Traffic) -> Server[Any]:
     return server
 
 
-def _success(data: Json, deferred: list[bytes] | None) -> types.CallToolResult:
-    if deferred is None:
-        return _result(data)
+def _success(tool: Tool, reply: object, deferred: list[bytes] | None) -> types.CallToolResult:
+    data, images = tool.result.to_json(reply), tool.result.images(reply)
+    if images or deferred is None:
+        result = _result(data)
+        result.content += [
+            types.ImageContent(data=base64.b64encode(one.data).decode(), mime_type=one.media_type)
+            for one in images
+        ]
+        return result
     deferred.append(msgspec.json.encode(data))
     return types.CallToolResult(content=[])
 

@@ -12,7 +12,7 @@ import click
 from gateway.search_client import SearchClient
 from gateway.settings import GatewaySettings
 from gateway.tools.catalog import SEARCH_CONTENT
-from gateway.tools.results import Json, to_json
+from gateway.tools.results import Json
 
 _INDENT = "    "
 _MAX_WIDTH = 100
@@ -24,13 +24,13 @@ async def search(settings: GatewaySettings, arguments: Mapping[str, Any], *, exp
     request = SEARCH_CONTENT.request(arguments, explain=explain)
     async with SearchClient(settings) as client:
         reply = await client.call(SEARCH_CONTENT.rpc, request, request_id=secrets.token_hex(8))
-    return to_json(reply)
+    return SEARCH_CONTENT.result.to_json(reply)
 
 
 def show(result: Json) -> None:
     for position, hit in enumerate(result["results"], 1):
         click.echo("\n".join(_hit_lines(position, hit)) + "\n")
-    if not result["results"]:
+    if "hint" in result or not result["results"]:
         click.echo(_plain(result.get("hint", "Nothing found.")))
     if "searches" in result:
         click.secho("CQL sent:", bold=True)
@@ -47,12 +47,13 @@ def _hit_lines(position: int, hit: Json) -> Iterator[str]:
         f"{hit.get('type', '')} {hit.get('id', '')}",
         f"on {hit['container'].get('title', 'a page')}" if "container" in hit else None,
         hit.get("version", {}).get("when", "")[:10],
+        hit.get("status"),
     ]
     yield (
         click.style(f"{position:>2}. {_plain(title)}", bold=True)
         + click.style(f"  ({_plain(', '.join(filter(None, about)))})", dim=True)
     )
-    yield _INDENT + click.style(_plain(hit.get("url", "")), fg="cyan")
+    yield _INDENT + click.style(_plain(hit.get("section_url") or hit.get("url", "")), fg="cyan")
     for line in hit["excerpt"].splitlines():
         yield from _wrapped(line)
     if "signals" in hit:

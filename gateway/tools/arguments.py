@@ -1,5 +1,7 @@
 """Tool parameters: a strict schema to show, and a lenient reading of what models send."""
 
+import difflib
+import re
 import reprlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,6 +12,19 @@ import msgspec
 from gateway.errors import CallFailed
 
 _INT32_MAX = 2**31 - 1
+_LONGEST_NAME = 100
+# Sharing only one of these does not make two names alike: `sessionId` is not `ancestor_id`.
+_VAGUE_WORDS = {"id", "key"}
+# What other tools call our filters, and the word that our name for each has.
+_SAME_MEANING = {
+    **dict.fromkeys(["parent", "root", "subtree"], "ancestor"),
+    **dict.fromkeys(["after", "from", "updated", "date"], "since"),
+    **dict.fromkeys(["author", "contributor", "creator"], "by"),
+    **dict.fromkeys(["offset", "start"], "cursor"),
+    **dict.fromkeys(["before", "to"], "until"),
+    "tag": "label",
+    "heading": "section",
+}
 Kind = Literal["string", "integer", "boolean", "array"]
 
 
@@ -22,17 +37,18 @@ class Parameter:
     # Shown to the model. The search service applies it, and clamps to the maximum.
     default: object = None
     maximum: int | None = None
-    # The words that the parameter takes, each with the value it stands for.
+    # The words that the parameter takes, one or several, each with the value it stands for.
     choices: Mapping[str, object] | None = None
     # The request's repeated field that it adds to, where there is none of its own name.
     adds_to: str | None = None
+    # A list of sentences, in which a comma does not start the next entry.
+    is_prose: bool = False
 
     def schema(self) -> dict[str, Any]:
         schema = {
             "type": self.kind,
             "description": self.description or None,
             "items": {"type": "string"} if self.kind == "array" else None,
-            "enum": list(self.choices) if self.choices else None,
             "default": self.default,
             "maximum": self.maximum,
         }
@@ -42,8 +58,11 @@ class Parameter:
         reader, expected = _READERS["array" if self.adds_to else self.kind]
         try:
             if self.choices:
-                expected = f"one of {', '.join(self.choices)}"
-                return self.choices[_text(value).lower()]
+                expected = f"one of {', '.join(self.choices)}, or several of them"
+                words = (word for entry in _texts(value) for word in _texts(entry.lower()))
+                return [self.choices[word] for word in words]
+            if self.is_prose:
+                return _texts(value, separator="\n")
             return reader(value)
         except (ValueError, LookupError, RecursionError, msgspec.MsgspecError):
             raise _invalid(f"{self.name} must be {expected}, not {reprlib.repr(value)}.") from None
@@ -59,12 +78,6 @@ def input_schema(parameters: Sequence[Parameter]) -> dict[str, Any]:
 
 def read_arguments(parameters: Sequence[Parameter], arguments: Mapping[str, Any]) -> dict[str, Any]:
     """The fields of the gRPC request. Null and blank text mean that an argument was not given."""
-    names = [parameter.name for parameter in parameters]
-    # Some clients make up an argument for a tool that takes none.
-    if names and (unknown := [name for name in arguments if name not in names]):
-        raise _invalid(
-            f"Unknown argument {reprlib.repr(unknown[0])}. This tool takes: {', '.join(names)}."
-        )
     fields: dict[str, Any] = {}
     for parameter in parameters:
         value = arguments.get(parameter.name)
@@ -76,6 +89,45 @@ def read_arguments(parameters: Sequence[Parameter], arguments: Mapping[str, Any]
         else:
             fields[parameter.name] = parameter.read(value)
     return fields
+
+
+def unknown_argument_warnings(
+    parameters: Sequence[Parameter], arguments: Mapping[str, Any]
+) -> list[str]:
+    """Clients add arguments of their own, such as `sessionId`, and those are ignored.
+
+    A name that may have been meant as a parameter is refused, so that no filter is dropped.
+    """
+    names = [parameter.name for parameter in parameters]
+    unknown = [name for name in arguments if name not in names]
+    # Some clients make up an argument for a tool that takes none.
+    if not (names and unknown):
+        return []
+    for name in unknown:
+        if meant := _resembled(name[:_LONGEST_NAME], names):
+            raise _invalid(
+                f"Unknown argument {reprlib.repr(name)}: did you mean {meant}? This tool takes:"
+                f" {', '.join(names)}."
+            )
+    return [f"These arguments are not this tool's, and were ignored: {reprlib.repr(unknown)}."]
+
+
+def _resembled(name: str, names: Sequence[str]) -> str | None:
+    """The parameter that is spelt much like `name`, or shares a telling word with it."""
+    words = _words(name)
+    by_letters = {"".join(_words(known)): known for known in reversed(names)}
+    for close in difflib.get_close_matches("".join(words), by_letters, n=1, cutoff=0.8):
+        return by_letters[close]
+    telling = {_SAME_MEANING.get(word, word) for word in words} - _VAGUE_WORDS
+    if words == ["id"]:
+        telling = {"id"}
+    return next((known for known in names if not telling.isdisjoint(_words(known))), None)
+
+
+def _words(name: str) -> list[str]:
+    """Of snake_case or camelCase, in the singular."""
+    words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)
+    return [word.lower().removesuffix("s") for word in words]
 
 
 def _invalid(message: str) -> CallFailed:
@@ -105,12 +157,13 @@ def _boolean(value: object) -> bool:
     return msgspec.convert(value, bool, strict=False)
 
 
-def _texts(value: object) -> list[str]:
-    if not isinstance(value, list):
+def _texts(value: object, separator: str = ",") -> list[str]:
+    if not isinstance(value, list | tuple):
         text = _text(value)
         if text.startswith("['") and '"' not in text:
             text = text.replace("'", '"')  # a list as Python prints it
-        value = msgspec.json.decode(text, type=list) if text.startswith("[") else text.split(",")
+        is_json = text.startswith("[")
+        value = msgspec.json.decode(text, type=list) if is_json else text.split(separator)
     return list(filter(None, map(_text, value)))
 
 

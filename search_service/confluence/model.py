@@ -20,6 +20,8 @@ class Space:
     type: str = ""
     url: str = ""
     id: str = ""
+    # "archived", or empty when current.
+    status: str = ""
 
 
 @dataclass(slots=True)
@@ -34,6 +36,8 @@ class Content:
     version: int = 0
     modified: datetime | None = None
     author: str = ""
+    # "archived" (by itself or with its space) or "historical". Empty when current.
+    status: str = ""
     ancestors: list[Ref] = field(default_factory=list)
     container: Ref | None = None
     labels: list[str] = field(default_factory=list)

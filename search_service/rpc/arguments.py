@@ -44,8 +44,14 @@ def names(field: str, entries: Iterable[str]) -> tuple[str, ...]:
     return distinct
 
 
-def content_types(content_type: pb.ContentType.ValueType) -> tuple[str, ...]:
-    if content_type not in pb.ContentType.values():
-        raise InvalidArgument(f"content_type {content_type} is not a ContentType.")
-    name = pb.ContentType.Name(content_type).removeprefix("CONTENT_TYPE_").lower()
-    return {"unspecified": ("page",), "all": ALL_TYPES}.get(name, (name,))
+def content_types(
+    asked: Iterable[pb.ContentType.ValueType], default: tuple[str, ...]
+) -> tuple[str, ...]:
+    """As CQL names them."""
+    found: list[str] = []
+    for one in filter(None, asked):
+        if one not in pb.ContentType.values():
+            raise InvalidArgument(f"content_type {one} is not a ContentType.")
+        name = pb.ContentType.Name(one).removeprefix("CONTENT_TYPE_").lower()
+        found += ALL_TYPES if name == "all" else [name]
+    return tuple(dict.fromkeys(found)) or default

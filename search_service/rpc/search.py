@@ -41,7 +41,7 @@ def _search_request(request: pb.SearchContentRequest, configured_variants: int) 
     """The ancestor is left out: a link needs Confluence to resolve it."""
     variants = request.score_merge_max_variants or configured_variants
     filters = Filters(
-        types=arguments.content_types(request.content_type),
+        types=arguments.content_types([request.content_type, *request.content_types], ("page",)),
         spaces=arguments.names("space_keys", request.space_keys),
         labels=arguments.names("labels", request.labels),
         modified_since=request.modified_since.strip(),

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from confluence_search.runtime.wire import GIT_COMMIT
 from confluence_search.v1 import search_service_pb2 as pb
+from confluence_search.v1.search_service_pb2_grpc import SearchServiceServicer
 from search_service import errors
 from search_service.confluence.client import Confluence
 from search_service.rpc.browsing import BrowsingCalls
@@ -68,3 +69,6 @@ class SearchServicer:
         return pb.CheckConfluenceResponse(
             ok=True, username=login.username if login else "", git_commit=GIT_COMMIT
         )
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(SearchServiceServicer, name).__get__(self)

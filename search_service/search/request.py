@@ -28,6 +28,7 @@ class Hit:
     signals: dict[str, float]
     excerpt: str
     section: str = ""
+    section_url: str = ""
 
     @property
     def score(self) -> float:

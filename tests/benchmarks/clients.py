@@ -10,7 +10,6 @@ import msgspec
 
 from confluence_search.v1.search_service_pb2_grpc import SearchServiceStub
 from gateway.tools.catalog import TOOLS
-from gateway.tools.results import to_json
 from tests.support.service import CHANNEL_OPTIONS
 
 _PROTOCOL = "2025-06-18"
@@ -79,7 +78,8 @@ class Grpc:
 
     async def call(self, tool, **arguments):
         tool = TOOLS[tool]
-        return to_json(await getattr(self._stub, tool.rpc)(tool.request(arguments), timeout=120))
+        reply = await getattr(self._stub, tool.rpc)(tool.request(arguments), timeout=120)
+        return tool.result.to_json(reply)
 
 
 @asynccontextmanager

@@ -30,7 +30,11 @@ from gateway.tools.catalog import SEARCH_CONTENT, TOOLS
         ),
         ({"limit": "5.0", "labels": "['a', 'b']"}, {"limit": 5, "labels": ["a", "b"]}),
         ({"limit": 5000}, {"limit": 5000}),
-        ({"content_type": "BlogPost"}, {"content_type": pb.CONTENT_TYPE_BLOGPOST}),
+        ({"content_type": "BlogPost"}, {"content_types": [pb.CONTENT_TYPE_BLOGPOST]}),
+        ({"content_type": "page, blogpost"}, {"content_types": [1, 2]}),
+        ({"content_type": ["page", "comment"]}, {"content_types": [1, 3]}),
+        ({"alternatives": "leave, unpaid"}, {"alternatives": ["leave, unpaid"]}),
+        ({"alternatives": '["a, b", "c"]'}, {"alternatives": ["a, b", "c"]}),
     ],
 )
 def test_loose_arguments_are_understood(arguments, fields):
@@ -46,7 +50,6 @@ def test_loose_arguments_are_understood(arguments, fields):
         ({"query": {"text": "x"}}, "query must be text"),
         ({"query": "\ud800"}, "query must be text"),
         ({"query": "x" * 300_000}, "over 256 KiB"),
-        ({"space": "DEV"}, "Unknown argument 'space'. This tool takes: query, space_key"),
         ({"limit": 2**31}, "limit must be a whole number"),
         ({"limit": -1}, "limit must be a whole number"),
         ({"limit": 2.5}, "limit must be a whole number"),

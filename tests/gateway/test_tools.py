@@ -26,7 +26,7 @@ async def test_tools_list_matches_its_snapshot_and_is_small_and_plain(gateway):
     if os.environ.get("UPDATE_SNAPSHOT"):
         SNAPSHOT.write_text(listed, encoding="utf-8")
     assert listed == SNAPSHOT.read_text(encoding="utf-8")
-    assert response.content_length < 10_000
+    assert response.content_length < 13_000
     assert not re.search(r'"(\$ref|anyOf|oneOf|allOf)"|"type": \[', listed)
     assert all(tool["annotations"]["readOnlyHint"] and tool["outputSchema"] for tool in tools)
 
@@ -126,3 +126,53 @@ async def test_an_unknown_tool_is_a_protocol_error_that_lists_the_tools(gateway)
     async with gateway.client() as client:
         with pytest.raises(MCPError, match=r"Unknown tool 'search'.*search_content"):
             await client.call_tool("search")
+
+
+@pytest.mark.parametrize("transport", HTTP_TRANSPORTS)
+async def test_a_picture_goes_beside_the_json_as_image_content(gateway, service, transport):
+    image = {"media_type": "image/png", "width": 2, "height": 1}
+    service.reply = pb.ReadContentResponse(id="5", image=image | {"data": b"\x89PNG"})
+    result = await gateway.call("read_content", {"content_id": "5"}, transport=transport)
+    assert result.structured_content == {"id": "5", "image": image, "markdown": ""}
+    text, picture = result.content
+    assert json.loads(text.text) == result.structured_content
+    assert (picture.type, picture.mime_type, picture.data) == ("image", "image/png", "iVBORw==")
+
+
+async def test_a_tree_keeps_its_children_in_place(gateway, service):
+    tree = [{"id": "1", "children": [{"id": "2", "children": [{"id": "3", "has_more": True}]}]}]
+    service.reply = pb.GetPageChildrenResponse(results=tree)
+    result = await gateway.call("get_page_children", {"page_id": "DOC", "depth": 3})
+    assert result.structured_content == {"results": tree}
+
+
+async def test_a_client_s_own_arguments_are_ignored_with_a_warning(gateway, service):
+    extra = {"toolCallId": "c1", "sessionId": "s1", "action": "sendMessage", "chatInput": "hi"}
+    async with gateway.client() as client:
+        for tool in filter(lambda tool: tool.parameters, TOOLS.values()):
+            required = {one.name: "x" for one in tool.parameters if one.required}
+            result = await client.call_tool(tool.name, required | extra)
+            assert "'toolCallId', 'sessionId'" in result.structured_content["warnings"][0]
+            assert service.calls[-1].request == tool.request(required)
+
+
+@pytest.mark.parametrize(
+    ("name", "meant"),
+    [
+        ("space", "space_key"),
+        ("spaceKey", "space_key"),
+        ("spaces_filter", "space_key"),
+        ("label", "labels"),
+        ("lables", "labels"),
+        ("tags", "labels"),
+        ("parent_id", "ancestor_id"),
+        ("type", "content_type"),
+        ("since", "modified_since"),
+        ("updatedAfter", "modified_since"),
+        ("LIMIT", "limit"),
+    ],
+)
+async def test_a_near_miss_of_a_parameter_is_an_error(gateway, service, name, meant):
+    result = await gateway.call("search_content", {"query": "x", name: "DEV"})
+    assert error_text(result).startswith(f"Unknown argument '{name}': did you mean {meant}?")
+    assert service.calls == []

@@ -26,7 +26,7 @@ from google.protobuf import struct_pb2 as google_dot_protobuf_dot_struct__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"confluence_search/v1/content.proto\x12\x14\x63onfluence_search.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"=\n\x05Space\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0c\n\x04type\x18\x03 \x01(\t\x12\x0b\n\x03url\x18\x04 \x01(\t\"C\n\x07Version\x12\x0e\n\x06number\x18\x01 \x01(\x05\x12(\n\x04when\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\'\n\nContentRef\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\"`\n\x05\x43hild\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12.\n\x07version\x18\x03 \x01(\x0b\x32\x1d.confluence_search.v1.Version\x12\x0c\n\x04type\x18\x04 \x01(\t\"\xed\x02\n\x03Hit\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04type\x18\x02 \x01(\t\x12\r\n\x05title\x18\x03 \x01(\t\x12\x0b\n\x03url\x18\x04 \x01(\t\x12*\n\x05space\x18\x05 \x01(\x0b\x32\x1b.confluence_search.v1.Space\x12.\n\x07version\x18\x06 \x01(\x0b\x32\x1d.confluence_search.v1.Version\x12\x0f\n\x07\x65xcerpt\x18\x07 \x01(\t\x12\x0f\n\x07section\x18\x08 \x01(\t\x12\r\n\x05score\x18\t \x01(\x01\x12\x12\n\nbreadcrumb\x18\n \x03(\t\x12\x33\n\tcontainer\x18\x0b \x01(\x0b\x32 .confluence_search.v1.ContentRef\x12-\n\x07signals\x18\x0c \x03(\x0b\x32\x1c.confluence_search.v1.Signal\x12+\n\nexpansions\x18\r \x01(\x0b\x32\x17.google.protobuf.Struct\"%\n\x06Signal\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01\"N\n\nAttachment\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x12\n\nmedia_type\x18\x03 \x01(\t\x12\x11\n\tfile_size\x18\x04 \x01(\x04\"=\n\x0cOutlineEntry\x12\r\n\x05level\x18\x01 \x01(\x05\x12\x0f\n\x07heading\x18\x02 \x01(\t\x12\r\n\x05\x63hars\x18\x03 \x01(\x05\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"confluence_search/v1/content.proto\x12\x14\x63onfluence_search.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"M\n\x05Space\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0c\n\x04type\x18\x03 \x01(\t\x12\x0b\n\x03url\x18\x04 \x01(\t\x12\x0e\n\x06status\x18\x05 \x01(\t\"C\n\x07Version\x12\x0e\n\x06number\x18\x01 \x01(\x05\x12(\n\x04when\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"i\n\x0cHistoryEntry\x12\x0e\n\x06number\x18\x01 \x01(\x05\x12(\n\x04when\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06\x61uthor\x18\x03 \x01(\t\x12\x0f\n\x07message\x18\x04 \x01(\t\"\'\n\nContentRef\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\"\xb1\x01\n\x05\x43hild\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12.\n\x07version\x18\x03 \x01(\x0b\x32\x1d.confluence_search.v1.Version\x12\x0c\n\x04type\x18\x04 \x01(\t\x12\x0e\n\x06status\x18\x05 \x01(\t\x12\x10\n\x08has_more\x18\x06 \x01(\x08\x12-\n\x08\x63hildren\x18\x07 \x03(\x0b\x32\x1b.confluence_search.v1.Child\"\xb2\x03\n\x03Hit\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04type\x18\x02 \x01(\t\x12\r\n\x05title\x18\x03 \x01(\t\x12\x0e\n\x06status\x18\x0e \x01(\t\x12\x0b\n\x03url\x18\x04 \x01(\t\x12*\n\x05space\x18\x05 \x01(\x0b\x32\x1b.confluence_search.v1.Space\x12.\n\x07version\x18\x06 \x01(\x0b\x32\x1d.confluence_search.v1.Version\x12\x0e\n\x06\x61uthor\x18\x11 \x01(\t\x12\x0f\n\x07\x65xcerpt\x18\x07 \x01(\t\x12\x0f\n\x07section\x18\x08 \x01(\t\x12\x13\n\x0bsection_url\x18\x0f \x01(\t\x12\r\n\x05score\x18\t \x01(\x01\x12\x12\n\nbreadcrumb\x18\n \x03(\t\x12\x0e\n\x06labels\x18\x10 \x03(\t\x12\x33\n\tcontainer\x18\x0b \x01(\x0b\x32 .confluence_search.v1.ContentRef\x12-\n\x07signals\x18\x0c \x03(\x0b\x32\x1c.confluence_search.v1.Signal\x12+\n\nexpansions\x18\r \x01(\x0b\x32\x17.google.protobuf.Struct\"%\n\x06Signal\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01\"N\n\nAttachment\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x12\n\nmedia_type\x18\x03 \x01(\t\x12\x11\n\tfile_size\x18\x04 \x01(\x04\"H\n\x05Image\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x12\n\nmedia_type\x18\x02 \x01(\t\x12\r\n\x05width\x18\x03 \x01(\x05\x12\x0e\n\x06height\x18\x04 \x01(\x05\"=\n\x0cOutlineEntry\x12\r\n\x05level\x18\x01 \x01(\x05\x12\x0f\n\x07heading\x18\x02 \x01(\t\x12\r\n\x05\x63hars\x18\x03 \x01(\x05\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,19 +34,23 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'confluence_search.v1.conten
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_SPACE']._serialized_start=123
-  _globals['_SPACE']._serialized_end=184
-  _globals['_VERSION']._serialized_start=186
-  _globals['_VERSION']._serialized_end=253
-  _globals['_CONTENTREF']._serialized_start=255
-  _globals['_CONTENTREF']._serialized_end=294
-  _globals['_CHILD']._serialized_start=296
-  _globals['_CHILD']._serialized_end=392
-  _globals['_HIT']._serialized_start=395
-  _globals['_HIT']._serialized_end=760
-  _globals['_SIGNAL']._serialized_start=762
-  _globals['_SIGNAL']._serialized_end=799
-  _globals['_ATTACHMENT']._serialized_start=801
-  _globals['_ATTACHMENT']._serialized_end=879
-  _globals['_OUTLINEENTRY']._serialized_start=881
-  _globals['_OUTLINEENTRY']._serialized_end=942
+  _globals['_SPACE']._serialized_end=200
+  _globals['_VERSION']._serialized_start=202
+  _globals['_VERSION']._serialized_end=269
+  _globals['_HISTORYENTRY']._serialized_start=271
+  _globals['_HISTORYENTRY']._serialized_end=376
+  _globals['_CONTENTREF']._serialized_start=378
+  _globals['_CONTENTREF']._serialized_end=417
+  _globals['_CHILD']._serialized_start=420
+  _globals['_CHILD']._serialized_end=597
+  _globals['_HIT']._serialized_start=600
+  _globals['_HIT']._serialized_end=1034
+  _globals['_SIGNAL']._serialized_start=1036
+  _globals['_SIGNAL']._serialized_end=1073
+  _globals['_ATTACHMENT']._serialized_start=1075
+  _globals['_ATTACHMENT']._serialized_end=1153
+  _globals['_IMAGE']._serialized_start=1155
+  _globals['_IMAGE']._serialized_end=1227
+  _globals['_OUTLINEENTRY']._serialized_start=1229
+  _globals['_OUTLINEENTRY']._serialized_end=1290
 # @@protoc_insertion_point(module_scope)

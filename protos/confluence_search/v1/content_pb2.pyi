@@ -30,6 +30,7 @@ class Space(_message.Message):
     NAME_FIELD_NUMBER: _builtins.int
     TYPE_FIELD_NUMBER: _builtins.int
     URL_FIELD_NUMBER: _builtins.int
+    STATUS_FIELD_NUMBER: _builtins.int
     key: _builtins.str
     """The key that filters take, such as "ENG", or "~jdoe" for a personal space."""
     name: _builtins.str
@@ -38,6 +39,8 @@ class Space(_message.Message):
     """"global", "personal" or one of Cloud's further types. Set by ListSpaces only."""
     url: _builtins.str
     """Absolute address for a browser. Set by ListSpaces only."""
+    status: _builtins.str
+    """"archived", or empty when current."""
     def __init__(
         self,
         *,
@@ -45,10 +48,11 @@ class Space(_message.Message):
         name: _builtins.str = ...,
         type: _builtins.str = ...,
         url: _builtins.str = ...,
+        status: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "name", b"name", "type", b"type", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "name", b"name", "status", b"status", "type", b"type", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -56,7 +60,7 @@ Global___Space: _TypeAlias = Space  # noqa: Y015
 
 @_typing.final
 class Version(_message.Message):
-    """The current version of a piece of content."""
+    """A version of a piece of content."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -81,6 +85,42 @@ class Version(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Version: _TypeAlias = Version  # noqa: Y015
+
+@_typing.final
+class HistoryEntry(_message.Message):
+    """One saved version in a page's history."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NUMBER_FIELD_NUMBER: _builtins.int
+    WHEN_FIELD_NUMBER: _builtins.int
+    AUTHOR_FIELD_NUMBER: _builtins.int
+    MESSAGE_FIELD_NUMBER: _builtins.int
+    number: _builtins.int
+    """ReadContentRequest.version accepts it."""
+    author: _builtins.str
+    """Display name of whoever saved it."""
+    message: _builtins.str
+    """What they wrote about the change, if anything."""
+    @_builtins.property
+    def when(self) -> _timestamp_pb2.Timestamp:
+        """When it was saved."""
+
+    def __init__(
+        self,
+        *,
+        number: _builtins.int = ...,
+        when: _timestamp_pb2.Timestamp | None = ...,
+        author: _builtins.str = ...,
+        message: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["when", b"when"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["author", b"author", "message", b"message", "number", b"number", "when", b"when"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___HistoryEntry: _TypeAlias = HistoryEntry  # noqa: Y015
 
 @_typing.final
 class ContentRef(_message.Message):
@@ -110,7 +150,7 @@ Global___ContentRef: _TypeAlias = ContentRef  # noqa: Y015
 
 @_typing.final
 class Child(_message.Message):
-    """A direct child of a page or folder."""
+    """A child of a page, folder or space."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -118,15 +158,28 @@ class Child(_message.Message):
     TITLE_FIELD_NUMBER: _builtins.int
     VERSION_FIELD_NUMBER: _builtins.int
     TYPE_FIELD_NUMBER: _builtins.int
+    STATUS_FIELD_NUMBER: _builtins.int
+    HAS_MORE_FIELD_NUMBER: _builtins.int
+    CHILDREN_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Accepted wherever a request takes an id."""
     title: _builtins.str
     """The title."""
     type: _builtins.str
-    """"page", or on Cloud also "folder", "whiteboard", "database" or "embed"."""
+    """"page", or on Cloud also "folder", "whiteboard", "database" or "embed". In an outline, empty
+    for a page.
+    """
+    status: _builtins.str
+    """"archived" (by itself or with its space) or "historical". Empty when current."""
+    has_more: _builtins.bool
+    """In an outline: it has children that are not listed here. Ask for them by its id."""
     @_builtins.property
     def version(self) -> Global___Version:
-        """Unset for a Cloud child that is not a page."""
+        """Unset for a Cloud child that is not a page, and in an outline (a depth above 1)."""
+
+    @_builtins.property
+    def children(self) -> _containers.RepeatedCompositeFieldContainer[Global___Child]:
+        """In an outline: what lies directly under it."""
 
     def __init__(
         self,
@@ -135,10 +188,13 @@ class Child(_message.Message):
         title: _builtins.str = ...,
         version: Global___Version | None = ...,
         type: _builtins.str = ...,
+        status: _builtins.str = ...,
+        has_more: _builtins.bool = ...,
+        children: _abc.Iterable[Global___Child] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["version", b"version"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "title", b"title", "type", b"type", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["children", b"children", "has_more", b"has_more", "id", b"id", "status", b"status", "title", b"title", "type", b"type", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -153,13 +209,17 @@ class Hit(_message.Message):
     ID_FIELD_NUMBER: _builtins.int
     TYPE_FIELD_NUMBER: _builtins.int
     TITLE_FIELD_NUMBER: _builtins.int
+    STATUS_FIELD_NUMBER: _builtins.int
     URL_FIELD_NUMBER: _builtins.int
     SPACE_FIELD_NUMBER: _builtins.int
     VERSION_FIELD_NUMBER: _builtins.int
+    AUTHOR_FIELD_NUMBER: _builtins.int
     EXCERPT_FIELD_NUMBER: _builtins.int
     SECTION_FIELD_NUMBER: _builtins.int
+    SECTION_URL_FIELD_NUMBER: _builtins.int
     SCORE_FIELD_NUMBER: _builtins.int
     BREADCRUMB_FIELD_NUMBER: _builtins.int
+    LABELS_FIELD_NUMBER: _builtins.int
     CONTAINER_FIELD_NUMBER: _builtins.int
     SIGNALS_FIELD_NUMBER: _builtins.int
     EXPANSIONS_FIELD_NUMBER: _builtins.int
@@ -169,14 +229,20 @@ class Hit(_message.Message):
     """"page", "blogpost", "comment", "attachment" or "space". Raw CQL can bring other types."""
     title: _builtins.str
     """Plain text."""
+    status: _builtins.str
+    """"archived" (by itself or with its space) or "historical". Empty when current."""
     url: _builtins.str
     """Absolute address for a browser."""
+    author: _builtins.str
+    """ListChanges only: display name of whoever saved this version."""
     excerpt: _builtins.str
     """Plain text: the passage that best answers the query or, where the page's text was not read,
     Confluence's own excerpt.
     """
     section: _builtins.str
     """The heading above the excerpt, if any. ReadContentRequest.section accepts it."""
+    section_url: _builtins.str
+    """The address of that heading, for a browser. ReadContent opens the section from it."""
     score: _builtins.float
     """Higher is better. Comparable within one response only. Where the order is Confluence's own,
     it is 1 / position.
@@ -192,6 +258,10 @@ class Hit(_message.Message):
     @_builtins.property
     def breadcrumb(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Titles of the pages above this one, root first."""
+
+    @_builtins.property
+    def labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The content's labels."""
 
     @_builtins.property
     def container(self) -> Global___ContentRef:
@@ -213,20 +283,24 @@ class Hit(_message.Message):
         id: _builtins.str = ...,
         type: _builtins.str = ...,
         title: _builtins.str = ...,
+        status: _builtins.str = ...,
         url: _builtins.str = ...,
         space: Global___Space | None = ...,
         version: Global___Version | None = ...,
+        author: _builtins.str = ...,
         excerpt: _builtins.str = ...,
         section: _builtins.str = ...,
+        section_url: _builtins.str = ...,
         score: _builtins.float = ...,
         breadcrumb: _abc.Iterable[_builtins.str] | None = ...,
+        labels: _abc.Iterable[_builtins.str] | None = ...,
         container: Global___ContentRef | None = ...,
         signals: _abc.Iterable[Global___Signal] | None = ...,
         expansions: _struct_pb2.Struct | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["container", b"container", "expansions", b"expansions", "space", b"space", "version", b"version"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["breadcrumb", b"breadcrumb", "container", b"container", "excerpt", b"excerpt", "expansions", b"expansions", "id", b"id", "score", b"score", "section", b"section", "signals", b"signals", "space", b"space", "title", b"title", "type", b"type", "url", b"url", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["author", b"author", "breadcrumb", b"breadcrumb", "container", b"container", "excerpt", b"excerpt", "expansions", b"expansions", "id", b"id", "labels", b"labels", "score", b"score", "section", b"section", "section_url", b"section_url", "signals", b"signals", "space", b"space", "status", b"status", "title", b"title", "type", b"type", "url", b"url", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -291,6 +365,40 @@ class Attachment(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Attachment: _TypeAlias = Attachment  # noqa: Y015
+
+@_typing.final
+class Image(_message.Message):
+    """A picture, scaled to what MCP clients accept."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DATA_FIELD_NUMBER: _builtins.int
+    MEDIA_TYPE_FIELD_NUMBER: _builtins.int
+    WIDTH_FIELD_NUMBER: _builtins.int
+    HEIGHT_FIELD_NUMBER: _builtins.int
+    data: _builtins.bytes
+    """The encoded file."""
+    media_type: _builtins.str
+    """Such as "image/png"."""
+    width: _builtins.int
+    """In pixels, after scaling."""
+    height: _builtins.int
+    """In pixels, after scaling."""
+    def __init__(
+        self,
+        *,
+        data: _builtins.bytes = ...,
+        media_type: _builtins.str = ...,
+        width: _builtins.int = ...,
+        height: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "height", b"height", "media_type", b"media_type", "width", b"width"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Image: _TypeAlias = Image  # noqa: Y015
 
 @_typing.final
 class OutlineEntry(_message.Message):

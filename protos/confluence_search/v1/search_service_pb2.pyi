@@ -69,6 +69,7 @@ class SearchContentRequest(_message.Message):
     QUERY_FIELD_NUMBER: _builtins.int
     SPACE_KEYS_FIELD_NUMBER: _builtins.int
     CONTENT_TYPE_FIELD_NUMBER: _builtins.int
+    CONTENT_TYPES_FIELD_NUMBER: _builtins.int
     LIMIT_FIELD_NUMBER: _builtins.int
     MULTI_PASS_FIELD_NUMBER: _builtins.int
     SCORE_MERGE_FIELD_NUMBER: _builtins.int
@@ -78,12 +79,13 @@ class SearchContentRequest(_message.Message):
     ANCESTOR_ID_FIELD_NUMBER: _builtins.int
     MODIFIED_SINCE_FIELD_NUMBER: _builtins.int
     EXPLAIN_FIELD_NUMBER: _builtins.int
+    ALTERNATIVES_FIELD_NUMBER: _builtins.int
     query: _builtins.str
     """Required, up to 2,000 characters. Plain words, never CQL. "Quoted phrases" are kept together,
     and pages of the site that it links to come first.
     """
     content_type: Global___ContentType.ValueType
-    """Unset means pages."""
+    """Unset means pages, unless `content_types` names any."""
     limit: _builtins.int
     """Most results to return. 0 means 10; more than 100 means 100."""
     multi_pass: _builtins.bool
@@ -111,8 +113,18 @@ class SearchContentRequest(_message.Message):
         """Search these spaces only. Empty means all. An entry may be a comma-separated list."""
 
     @_builtins.property
+    def content_types(self) -> _containers.RepeatedScalarFieldContainer[Global___ContentType.ValueType]:
+        """Further types to search, beside `content_type`."""
+
+    @_builtins.property
     def labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Only content that has at least one of these labels."""
+
+    @_builtins.property
+    def alternatives(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Up to 5 other wordings of the query: the likely title, the formal term, the other language.
+        Each costs one request, sent with the rest.
+        """
 
     def __init__(
         self,
@@ -120,6 +132,7 @@ class SearchContentRequest(_message.Message):
         query: _builtins.str = ...,
         space_keys: _abc.Iterable[_builtins.str] | None = ...,
         content_type: Global___ContentType.ValueType = ...,
+        content_types: _abc.Iterable[Global___ContentType.ValueType] | None = ...,
         limit: _builtins.int = ...,
         multi_pass: _builtins.bool | None = ...,
         score_merge: _builtins.bool = ...,
@@ -129,10 +142,11 @@ class SearchContentRequest(_message.Message):
         ancestor_id: _builtins.str = ...,
         modified_since: _builtins.str = ...,
         explain: _builtins.bool = ...,
+        alternatives: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_multi_pass", b"_multi_pass", "multi_pass", b"multi_pass"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_multi_pass", b"_multi_pass", "ancestor_id", b"ancestor_id", "content_type", b"content_type", "explain", b"explain", "labels", b"labels", "limit", b"limit", "llm_rewrite", b"llm_rewrite", "modified_since", b"modified_since", "multi_pass", b"multi_pass", "query", b"query", "score_merge", b"score_merge", "score_merge_max_variants", b"score_merge_max_variants", "space_keys", b"space_keys"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_multi_pass", b"_multi_pass", "alternatives", b"alternatives", "ancestor_id", b"ancestor_id", "content_type", b"content_type", "content_types", b"content_types", "explain", b"explain", "labels", b"labels", "limit", b"limit", "llm_rewrite", b"llm_rewrite", "modified_since", b"modified_since", "multi_pass", b"multi_pass", "query", b"query", "score_merge", b"score_merge", "score_merge_max_variants", b"score_merge_max_variants", "space_keys", b"space_keys"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__multi_pass: _TypeAlias = _typing.Literal["multi_pass"]  # noqa: Y015
     _WhichOneofArgType__multi_pass: _TypeAlias = _typing.Literal["_multi_pass", b"_multi_pass"]  # noqa: Y015
@@ -151,7 +165,7 @@ class SearchContentResponse(_message.Message):
     HINT_FIELD_NUMBER: _builtins.int
     SEARCHES_FIELD_NUMBER: _builtins.int
     hint: _builtins.str
-    """Set when there are no results: what was searched and what to try."""
+    """Set when there are no results, or the match is weak: what nothing matched, and what to try."""
     @_builtins.property
     def results(self) -> _containers.RepeatedCompositeFieldContainer[_content_pb2.Hit]:
         """Best first. Empty when nothing matched, which is not an error."""
@@ -227,6 +241,7 @@ class SearchByCqlResponse(_message.Message):
     RESULTS_FIELD_NUMBER: _builtins.int
     NEXT_CURSOR_FIELD_NUMBER: _builtins.int
     HINT_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
     next_cursor: _builtins.str
     """Empty when there is no more."""
     hint: _builtins.str
@@ -235,16 +250,21 @@ class SearchByCqlResponse(_message.Message):
     def results(self) -> _containers.RepeatedCompositeFieldContainer[_content_pb2.Hit]:
         """In Confluence's order."""
 
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What was left out, and why."""
+
     def __init__(
         self,
         *,
         results: _abc.Iterable[_content_pb2.Hit] | None = ...,
         next_cursor: _builtins.str = ...,
         hint: _builtins.str = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["hint", b"hint", "next_cursor", b"next_cursor", "results", b"results"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["hint", b"hint", "next_cursor", b"next_cursor", "results", b"results", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -280,6 +300,7 @@ class GetPageContentResponse(_message.Message):
 
     ID_FIELD_NUMBER: _builtins.int
     TITLE_FIELD_NUMBER: _builtins.int
+    STATUS_FIELD_NUMBER: _builtins.int
     URL_FIELD_NUMBER: _builtins.int
     SPACE_FIELD_NUMBER: _builtins.int
     VERSION_FIELD_NUMBER: _builtins.int
@@ -291,6 +312,8 @@ class GetPageContentResponse(_message.Message):
     """The content id."""
     title: _builtins.str
     """Plain text."""
+    status: _builtins.str
+    """"archived" (by itself or with its space) or "historical". Empty when current."""
     url: _builtins.str
     """Absolute address for a browser."""
     view_html: _builtins.str
@@ -320,6 +343,7 @@ class GetPageContentResponse(_message.Message):
         *,
         id: _builtins.str = ...,
         title: _builtins.str = ...,
+        status: _builtins.str = ...,
         url: _builtins.str = ...,
         space: _content_pb2.Space | None = ...,
         version: _content_pb2.Version | None = ...,
@@ -330,7 +354,7 @@ class GetPageContentResponse(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["space", b"space", "version", b"version"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["ancestors", b"ancestors", "children", b"children", "id", b"id", "space", b"space", "title", b"title", "url", b"url", "version", b"version", "view_html", b"view_html", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ancestors", b"ancestors", "children", b"children", "id", b"id", "space", b"space", "status", b"status", "title", b"title", "url", b"url", "version", b"version", "view_html", b"view_html", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -345,22 +369,28 @@ class GetPageChildrenRequest(_message.Message):
     PAGE_ID_FIELD_NUMBER: _builtins.int
     LIMIT_FIELD_NUMBER: _builtins.int
     CURSOR_FIELD_NUMBER: _builtins.int
+    DEPTH_FIELD_NUMBER: _builtins.int
     page_id: _builtins.str
-    """Required. An id or a link."""
+    """Required. An id or a link, or a space's key or link."""
     limit: _builtins.int
-    """Most results to return. 0 means 250; more than 1,000 means 1,000."""
+    """Most results to return, at all levels. 0 means 250, or 1,000 with a depth above 1; more than
+    1,000 means 1,000.
+    """
     cursor: _builtins.str
     """`next_cursor` of the previous response for the same page."""
+    depth: _builtins.int
+    """Levels to descend. 0 means 1. Above 1, the results are a compact outline."""
     def __init__(
         self,
         *,
         page_id: _builtins.str = ...,
         limit: _builtins.int = ...,
         cursor: _builtins.str = ...,
+        depth: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cursor", b"cursor", "limit", b"limit", "page_id", b"page_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cursor", b"cursor", "depth", b"depth", "limit", b"limit", "page_id", b"page_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -374,21 +404,27 @@ class GetPageChildrenResponse(_message.Message):
 
     RESULTS_FIELD_NUMBER: _builtins.int
     NEXT_CURSOR_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
     next_cursor: _builtins.str
     """Empty when there is no more."""
     @_builtins.property
     def results(self) -> _containers.RepeatedCompositeFieldContainer[_content_pb2.Child]:
         """In Confluence's order."""
 
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What was left out, and why."""
+
     def __init__(
         self,
         *,
         results: _abc.Iterable[_content_pb2.Child] | None = ...,
         next_cursor: _builtins.str = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_cursor", b"next_cursor", "results", b"results"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_cursor", b"next_cursor", "results", b"results", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -428,21 +464,27 @@ class ListSpacesResponse(_message.Message):
 
     RESULTS_FIELD_NUMBER: _builtins.int
     NEXT_CURSOR_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
     next_cursor: _builtins.str
     """Empty when there is no more."""
     @_builtins.property
     def results(self) -> _containers.RepeatedCompositeFieldContainer[_content_pb2.Space]:
         """In Confluence's order."""
 
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What was left out, and why."""
+
     def __init__(
         self,
         *,
         results: _abc.Iterable[_content_pb2.Space] | None = ...,
         next_cursor: _builtins.str = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_cursor", b"next_cursor", "results", b"results"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_cursor", b"next_cursor", "results", b"results", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -460,6 +502,8 @@ class ReadContentRequest(_message.Message):
     CURSOR_FIELD_NUMBER: _builtins.int
     MAX_CHARS_FIELD_NUMBER: _builtins.int
     INCLUDE_COMMENTS_FIELD_NUMBER: _builtins.int
+    VERSION_FIELD_NUMBER: _builtins.int
+    ENCODING_FIELD_NUMBER: _builtins.int
     content_id: _builtins.str
     """Required. The id of, or a link to, a page, blog post, comment or attachment."""
     section: _builtins.str
@@ -476,6 +520,10 @@ class ReadContentRequest(_message.Message):
     """
     include_comments: _builtins.bool
     """Append the footer and inline comment threads, under the heading "Comments"."""
+    version: _builtins.int
+    """An earlier version to read. 0 means the current one, or the one that a link names."""
+    encoding: _builtins.str
+    """The encoding of a text file, such as "koi8-r", where the guess was wrong."""
     def __init__(
         self,
         *,
@@ -485,10 +533,12 @@ class ReadContentRequest(_message.Message):
         cursor: _builtins.str = ...,
         max_chars: _builtins.int = ...,
         include_comments: _builtins.bool = ...,
+        version: _builtins.int = ...,
+        encoding: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["content_id", b"content_id", "cursor", b"cursor", "include_comments", b"include_comments", "max_chars", b"max_chars", "query", b"query", "section", b"section"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["content_id", b"content_id", "cursor", b"cursor", "encoding", b"encoding", "include_comments", b"include_comments", "max_chars", b"max_chars", "query", b"query", "section", b"section", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -503,6 +553,7 @@ class ReadContentResponse(_message.Message):
     ID_FIELD_NUMBER: _builtins.int
     TYPE_FIELD_NUMBER: _builtins.int
     TITLE_FIELD_NUMBER: _builtins.int
+    STATUS_FIELD_NUMBER: _builtins.int
     URL_FIELD_NUMBER: _builtins.int
     SPACE_FIELD_NUMBER: _builtins.int
     VERSION_FIELD_NUMBER: _builtins.int
@@ -511,6 +562,9 @@ class ReadContentResponse(_message.Message):
     CONTAINER_FIELD_NUMBER: _builtins.int
     LABELS_FIELD_NUMBER: _builtins.int
     ATTACHMENTS_FIELD_NUMBER: _builtins.int
+    HAS_COMMENTS_FIELD_NUMBER: _builtins.int
+    ENCODING_FIELD_NUMBER: _builtins.int
+    IMAGE_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
     TOTAL_CHARS_FIELD_NUMBER: _builtins.int
     OUTLINE_FIELD_NUMBER: _builtins.int
@@ -522,10 +576,16 @@ class ReadContentResponse(_message.Message):
     """"page", "blogpost", "comment" or "attachment"."""
     title: _builtins.str
     """Plain text."""
+    status: _builtins.str
+    """"archived" (by itself or with its space) or "historical". Empty when current."""
     url: _builtins.str
     """Absolute address for a browser."""
     author: _builtins.str
     """Display name of whoever saved this version."""
+    has_comments: _builtins.bool
+    """The page is known to have comments. The section "Comments" holds them."""
+    encoding: _builtins.str
+    """For a text file that is not in a Unicode encoding: the one that it was read in."""
     total_chars: _builtins.int
     """Length of the whole text in characters."""
     next_cursor: _builtins.str
@@ -557,6 +617,10 @@ class ReadContentResponse(_message.Message):
         """The page's files. If they do not all fit the budget, `warnings` says so."""
 
     @_builtins.property
+    def image(self) -> _content_pb2.Image:
+        """For a picture."""
+
+    @_builtins.property
     def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """What was left out, and why."""
 
@@ -570,6 +634,7 @@ class ReadContentResponse(_message.Message):
         id: _builtins.str = ...,
         type: _builtins.str = ...,
         title: _builtins.str = ...,
+        status: _builtins.str = ...,
         url: _builtins.str = ...,
         space: _content_pb2.Space | None = ...,
         version: _content_pb2.Version | None = ...,
@@ -578,19 +643,356 @@ class ReadContentResponse(_message.Message):
         container: _content_pb2.ContentRef | None = ...,
         labels: _abc.Iterable[_builtins.str] | None = ...,
         attachments: _abc.Iterable[_content_pb2.Attachment] | None = ...,
+        has_comments: _builtins.bool = ...,
+        encoding: _builtins.str = ...,
+        image: _content_pb2.Image | None = ...,
         warnings: _abc.Iterable[_builtins.str] | None = ...,
         total_chars: _builtins.int = ...,
         outline: _abc.Iterable[_content_pb2.OutlineEntry] | None = ...,
         next_cursor: _builtins.str = ...,
         markdown: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["container", b"container", "space", b"space", "version", b"version"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["container", b"container", "image", b"image", "space", b"space", "version", b"version"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attachments", b"attachments", "author", b"author", "breadcrumb", b"breadcrumb", "container", b"container", "id", b"id", "labels", b"labels", "markdown", b"markdown", "next_cursor", b"next_cursor", "outline", b"outline", "space", b"space", "title", b"title", "total_chars", b"total_chars", "type", b"type", "url", b"url", "version", b"version", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attachments", b"attachments", "author", b"author", "breadcrumb", b"breadcrumb", "container", b"container", "encoding", b"encoding", "has_comments", b"has_comments", "id", b"id", "image", b"image", "labels", b"labels", "markdown", b"markdown", "next_cursor", b"next_cursor", "outline", b"outline", "space", b"space", "status", b"status", "title", b"title", "total_chars", b"total_chars", "type", b"type", "url", b"url", "version", b"version", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ReadContentResponse: _TypeAlias = ReadContentResponse  # noqa: Y015
+
+@_typing.final
+class GetPageHistoryRequest(_message.Message):
+    """The request of GetPageHistory."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PAGE_ID_FIELD_NUMBER: _builtins.int
+    SINCE_FIELD_NUMBER: _builtins.int
+    UNTIL_FIELD_NUMBER: _builtins.int
+    CURSOR_FIELD_NUMBER: _builtins.int
+    MAX_CHARS_FIELD_NUMBER: _builtins.int
+    page_id: _builtins.str
+    """Required. An id or a link. A link to a comparison of two versions gives their diff."""
+    since: _builtins.str
+    """Also return what changed after this: a version number ("4"), a day ("2026-03-02") or a period
+    ("30d").
+    """
+    until: _builtins.str
+    """Stop at this version number, day or period. Empty means the current version."""
+    cursor: _builtins.str
+    """`next_cursor` of the previous response for the same page and bounds."""
+    max_chars: _builtins.int
+    """About the most characters for the whole response as JSON, held to 2,000..200,000. 0 means
+    20,000.
+    """
+    def __init__(
+        self,
+        *,
+        page_id: _builtins.str = ...,
+        since: _builtins.str = ...,
+        until: _builtins.str = ...,
+        cursor: _builtins.str = ...,
+        max_chars: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cursor", b"cursor", "max_chars", b"max_chars", "page_id", b"page_id", "since", b"since", "until", b"until"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetPageHistoryRequest: _TypeAlias = GetPageHistoryRequest  # noqa: Y015
+
+@_typing.final
+class GetPageHistoryResponse(_message.Message):
+    """The response of GetPageHistory."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    TITLE_FIELD_NUMBER: _builtins.int
+    STATUS_FIELD_NUMBER: _builtins.int
+    URL_FIELD_NUMBER: _builtins.int
+    VERSIONS_FIELD_NUMBER: _builtins.int
+    FROM_VERSION_FIELD_NUMBER: _builtins.int
+    TO_VERSION_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
+    NEXT_CURSOR_FIELD_NUMBER: _builtins.int
+    DIFF_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """The content id."""
+    title: _builtins.str
+    """Plain text."""
+    status: _builtins.str
+    """"archived" (by itself or with its space) or "historical". Empty when current."""
+    url: _builtins.str
+    """Absolute address for a browser."""
+    from_version: _builtins.int
+    """The version that `diff` starts from. 0 if the page was created within the bounds."""
+    to_version: _builtins.int
+    """The version that `diff` ends at."""
+    next_cursor: _builtins.str
+    """Empty when there is no more."""
+    diff: _builtins.str
+    """With `since`: the changed passages of the Markdown under their headings, with the changed
+    words marked.
+    """
+    @_builtins.property
+    def versions(self) -> _containers.RepeatedCompositeFieldContainer[_content_pb2.HistoryEntry]:
+        """Newest first."""
+
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What was left out, and why."""
+
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        title: _builtins.str = ...,
+        status: _builtins.str = ...,
+        url: _builtins.str = ...,
+        versions: _abc.Iterable[_content_pb2.HistoryEntry] | None = ...,
+        from_version: _builtins.int = ...,
+        to_version: _builtins.int = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
+        next_cursor: _builtins.str = ...,
+        diff: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["diff", b"diff", "from_version", b"from_version", "id", b"id", "next_cursor", b"next_cursor", "status", b"status", "title", b"title", "to_version", b"to_version", "url", b"url", "versions", b"versions", "warnings", b"warnings"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetPageHistoryResponse: _TypeAlias = GetPageHistoryResponse  # noqa: Y015
+
+@_typing.final
+class ListChangesRequest(_message.Message):
+    """The request of ListChanges."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SINCE_FIELD_NUMBER: _builtins.int
+    SPACE_KEYS_FIELD_NUMBER: _builtins.int
+    ANCESTOR_ID_FIELD_NUMBER: _builtins.int
+    CONTENT_TYPES_FIELD_NUMBER: _builtins.int
+    BY_FIELD_NUMBER: _builtins.int
+    MENTIONS_FIELD_NUMBER: _builtins.int
+    LIMIT_FIELD_NUMBER: _builtins.int
+    CURSOR_FIELD_NUMBER: _builtins.int
+    since: _builtins.str
+    """A day ("2026-03-02", in the account's time zone) or a period ("12h", "30d", "2w", "1y").
+    Empty means "7d".
+    """
+    ancestor_id: _builtins.str
+    """Only content below this page, at any depth."""
+    by: _builtins.str
+    """Only what this person created or edited: a name, or "me"."""
+    mentions: _builtins.str
+    """Only what mentions this person: a name, or "me"."""
+    limit: _builtins.int
+    """Most results to return. 0 means 25; more than 1,000 means 1,000."""
+    cursor: _builtins.str
+    """`next_cursor` of the previous response for the same filters."""
+    @_builtins.property
+    def space_keys(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """These spaces only. Empty means all. An entry may be a comma-separated list."""
+
+    @_builtins.property
+    def content_types(self) -> _containers.RepeatedScalarFieldContainer[Global___ContentType.ValueType]:
+        """Empty means pages and blog posts."""
+
+    def __init__(
+        self,
+        *,
+        since: _builtins.str = ...,
+        space_keys: _abc.Iterable[_builtins.str] | None = ...,
+        ancestor_id: _builtins.str = ...,
+        content_types: _abc.Iterable[Global___ContentType.ValueType] | None = ...,
+        by: _builtins.str = ...,
+        mentions: _builtins.str = ...,
+        limit: _builtins.int = ...,
+        cursor: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ancestor_id", b"ancestor_id", "by", b"by", "content_types", b"content_types", "cursor", b"cursor", "limit", b"limit", "mentions", b"mentions", "since", b"since", "space_keys", b"space_keys"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListChangesRequest: _TypeAlias = ListChangesRequest  # noqa: Y015
+
+@_typing.final
+class ListChangesResponse(_message.Message):
+    """The response of ListChanges."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RESULTS_FIELD_NUMBER: _builtins.int
+    NEXT_CURSOR_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
+    HINT_FIELD_NUMBER: _builtins.int
+    next_cursor: _builtins.str
+    """Empty when there is no more."""
+    hint: _builtins.str
+    """Set when there are no results: what was looked for."""
+    @_builtins.property
+    def results(self) -> _containers.RepeatedCompositeFieldContainer[_content_pb2.Hit]:
+        """Newest first."""
+
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What was left out, and why."""
+
+    def __init__(
+        self,
+        *,
+        results: _abc.Iterable[_content_pb2.Hit] | None = ...,
+        next_cursor: _builtins.str = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
+        hint: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["hint", b"hint", "next_cursor", b"next_cursor", "results", b"results", "warnings", b"warnings"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListChangesResponse: _TypeAlias = ListChangesResponse  # noqa: Y015
+
+@_typing.final
+class ExportContentRequest(_message.Message):
+    """The request of ExportContent. It needs `space_key` or `ancestor_id`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SPACE_KEY_FIELD_NUMBER: _builtins.int
+    ANCESTOR_ID_FIELD_NUMBER: _builtins.int
+    SINCE_FIELD_NUMBER: _builtins.int
+    IDS_ONLY_FIELD_NUMBER: _builtins.int
+    CURSOR_FIELD_NUMBER: _builtins.int
+    space_key: _builtins.str
+    """Export this space."""
+    ancestor_id: _builtins.str
+    """Export this page and all below it."""
+    since: _builtins.str
+    """Only what changed since a day ("2026-03-02") or within a period ("30d")."""
+    ids_only: _builtins.bool
+    """Leave out the text, and so go much faster. What an earlier export had and this one lacks has
+    been deleted, moved away or closed to the account.
+    """
+    cursor: _builtins.str
+    """The `cursor` of the last response received, to go on after it."""
+    def __init__(
+        self,
+        *,
+        space_key: _builtins.str = ...,
+        ancestor_id: _builtins.str = ...,
+        since: _builtins.str = ...,
+        ids_only: _builtins.bool = ...,
+        cursor: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ancestor_id", b"ancestor_id", "cursor", b"cursor", "ids_only", b"ids_only", "since", b"since", "space_key", b"space_key"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExportContentRequest: _TypeAlias = ExportContentRequest  # noqa: Y015
+
+@_typing.final
+class ExportContentResponse(_message.Message):
+    """One page of an export."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    TYPE_FIELD_NUMBER: _builtins.int
+    TITLE_FIELD_NUMBER: _builtins.int
+    STATUS_FIELD_NUMBER: _builtins.int
+    URL_FIELD_NUMBER: _builtins.int
+    SPACE_FIELD_NUMBER: _builtins.int
+    VERSION_FIELD_NUMBER: _builtins.int
+    AUTHOR_FIELD_NUMBER: _builtins.int
+    ANCESTORS_FIELD_NUMBER: _builtins.int
+    LABELS_FIELD_NUMBER: _builtins.int
+    RESTRICTED_FIELD_NUMBER: _builtins.int
+    ERROR_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
+    CURSOR_FIELD_NUMBER: _builtins.int
+    TOTAL_FIELD_NUMBER: _builtins.int
+    MARKDOWN_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """The content id."""
+    type: _builtins.str
+    """"page" or "blogpost"."""
+    title: _builtins.str
+    """Plain text."""
+    status: _builtins.str
+    """"archived" (by itself or with its space) or "historical". Empty when current."""
+    url: _builtins.str
+    """Absolute address for a browser."""
+    author: _builtins.str
+    """Display name of whoever saved this version."""
+    restricted: _builtins.bool
+    """Viewing is restricted, on the page itself or on an ancestor. Also true, with a warning, where
+    that could not be found out.
+    """
+    error: _builtins.str
+    """Why the page could not be read. `markdown` is then empty."""
+    cursor: _builtins.str
+    """Resumes the export after this page."""
+    total: _builtins.int
+    """About how many pages the whole export has. 0 if Confluence does not say."""
+    markdown: _builtins.str
+    """The whole text."""
+    @_builtins.property
+    def space(self) -> _content_pb2.Space:
+        """The space that holds the page."""
+
+    @_builtins.property
+    def version(self) -> _content_pb2.Version:
+        """The version that was read."""
+
+    @_builtins.property
+    def ancestors(self) -> _containers.RepeatedCompositeFieldContainer[_content_pb2.ContentRef]:
+        """What lies above the page, root first."""
+
+    @_builtins.property
+    def labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The page's labels."""
+
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What was left out, and why."""
+
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        type: _builtins.str = ...,
+        title: _builtins.str = ...,
+        status: _builtins.str = ...,
+        url: _builtins.str = ...,
+        space: _content_pb2.Space | None = ...,
+        version: _content_pb2.Version | None = ...,
+        author: _builtins.str = ...,
+        ancestors: _abc.Iterable[_content_pb2.ContentRef] | None = ...,
+        labels: _abc.Iterable[_builtins.str] | None = ...,
+        restricted: _builtins.bool = ...,
+        error: _builtins.str = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
+        cursor: _builtins.str = ...,
+        total: _builtins.int = ...,
+        markdown: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["space", b"space", "version", b"version"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ancestors", b"ancestors", "author", b"author", "cursor", b"cursor", "error", b"error", "id", b"id", "labels", b"labels", "markdown", b"markdown", "restricted", b"restricted", "space", b"space", "status", b"status", "title", b"title", "total", b"total", "type", b"type", "url", b"url", "version", b"version", "warnings", b"warnings"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExportContentResponse: _TypeAlias = ExportContentResponse  # noqa: Y015
 
 @_typing.final
 class CheckConfluenceRequest(_message.Message):
@@ -648,3 +1050,155 @@ class CheckConfluenceResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___CheckConfluenceResponse: _TypeAlias = CheckConfluenceResponse  # noqa: Y015
+
+@_typing.final
+class OAuthApp(_message.Message):
+    """An OAuth application as Confluence knows it: an incoming link, or a Cloud 3LO app."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CLIENT_ID_FIELD_NUMBER: _builtins.int
+    CLIENT_SECRET_FIELD_NUMBER: _builtins.int
+    REDIRECT_URI_FIELD_NUMBER: _builtins.int
+    client_id: _builtins.str
+    """The id that Confluence gave it."""
+    client_secret: _builtins.str
+    """Its secret. Only ExchangeGrant needs it."""
+    redirect_uri: _builtins.str
+    """Where Confluence sends the browser back."""
+    def __init__(
+        self,
+        *,
+        client_id: _builtins.str = ...,
+        client_secret: _builtins.str = ...,
+        redirect_uri: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["client_id", b"client_id", "client_secret", b"client_secret", "redirect_uri", b"redirect_uri"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___OAuthApp: _TypeAlias = OAuthApp  # noqa: Y015
+
+@_typing.final
+class GetSignInUrlRequest(_message.Message):
+    """Starts a sign-in."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    APP_FIELD_NUMBER: _builtins.int
+    STATE_FIELD_NUMBER: _builtins.int
+    CODE_CHALLENGE_FIELD_NUMBER: _builtins.int
+    state: _builtins.str
+    """Returned unchanged to the redirect address."""
+    code_challenge: _builtins.str
+    """A PKCE challenge, by the method S256."""
+    @_builtins.property
+    def app(self) -> Global___OAuthApp:
+        """Who asks for access."""
+
+    def __init__(
+        self,
+        *,
+        app: Global___OAuthApp | None = ...,
+        state: _builtins.str = ...,
+        code_challenge: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["app", b"app"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "code_challenge", b"code_challenge", "state", b"state"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetSignInUrlRequest: _TypeAlias = GetSignInUrlRequest  # noqa: Y015
+
+@_typing.final
+class GetSignInUrlResponse(_message.Message):
+    """Where a sign-in goes on."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    URL_FIELD_NUMBER: _builtins.int
+    url: _builtins.str
+    """For the person's browser."""
+    def __init__(
+        self,
+        *,
+        url: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["url", b"url"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetSignInUrlResponse: _TypeAlias = GetSignInUrlResponse  # noqa: Y015
+
+@_typing.final
+class ExchangeGrantRequest(_message.Message):
+    """Finishes or renews a sign-in."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    APP_FIELD_NUMBER: _builtins.int
+    CODE_FIELD_NUMBER: _builtins.int
+    REFRESH_TOKEN_FIELD_NUMBER: _builtins.int
+    CODE_VERIFIER_FIELD_NUMBER: _builtins.int
+    code: _builtins.str
+    """The code that came to the redirect address."""
+    refresh_token: _builtins.str
+    """The refresh token of an earlier response."""
+    code_verifier: _builtins.str
+    """With a code: the PKCE verifier."""
+    @_builtins.property
+    def app(self) -> Global___OAuthApp:
+        """Who was given the grant."""
+
+    def __init__(
+        self,
+        *,
+        app: Global___OAuthApp | None = ...,
+        code: _builtins.str = ...,
+        refresh_token: _builtins.str = ...,
+        code_verifier: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "code", b"code", "grant", b"grant", "refresh_token", b"refresh_token"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "code", b"code", "code_verifier", b"code_verifier", "grant", b"grant", "refresh_token", b"refresh_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_grant: _TypeAlias = _typing.Literal["code", "refresh_token"]  # noqa: Y015
+    _WhichOneofArgType_grant: _TypeAlias = _typing.Literal["grant", b"grant"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_grant) -> _WhichOneofReturnType_grant | None: ...
+
+Global___ExchangeGrantRequest: _TypeAlias = ExchangeGrantRequest  # noqa: Y015
+
+@_typing.final
+class ExchangeGrantResponse(_message.Message):
+    """Confluence's tokens for one person."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ACCESS_TOKEN_FIELD_NUMBER: _builtins.int
+    REFRESH_TOKEN_FIELD_NUMBER: _builtins.int
+    EXPIRES_IN_SECONDS_FIELD_NUMBER: _builtins.int
+    access_token: _builtins.str
+    """Goes in x-confluence-authorization, after "Bearer "."""
+    refresh_token: _builtins.str
+    """Empty if Confluence gave none."""
+    expires_in_seconds: _builtins.int
+    """How long the access token lasts. Zero if Confluence did not say."""
+    def __init__(
+        self,
+        *,
+        access_token: _builtins.str = ...,
+        refresh_token: _builtins.str = ...,
+        expires_in_seconds: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["access_token", b"access_token", "expires_in_seconds", b"expires_in_seconds", "refresh_token", b"refresh_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExchangeGrantResponse: _TypeAlias = ExchangeGrantResponse  # noqa: Y015

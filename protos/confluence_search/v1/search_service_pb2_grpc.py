@@ -33,6 +33,8 @@ class SearchServiceStub:
     x-confluence-authorization  Optional. The caller's own Confluence credentials, as
     "Bearer <token>" or "Basic <base64 of user:secret>". They replace
     the stored ones, and are never backed up by them.
+    x-client-id                 Optional. Names the person or program behind the call. Calls under
+    the stored account share the service fairly between these names.
     x-request-id                Optional. Appears in the service's log.
 
     A call's deadline and its cancellation reach the Confluence requests made for it. Every call is
@@ -80,10 +82,35 @@ class SearchServiceStub:
                 request_serializer=confluence__search_dot_v1_dot_search__service__pb2.ReadContentRequest.SerializeToString,
                 response_deserializer=confluence__search_dot_v1_dot_search__service__pb2.ReadContentResponse.FromString,
                 _registered_method=True)
+        self.GetPageHistory = channel.unary_unary(
+                '/confluence_search.v1.SearchService/GetPageHistory',
+                request_serializer=confluence__search_dot_v1_dot_search__service__pb2.GetPageHistoryRequest.SerializeToString,
+                response_deserializer=confluence__search_dot_v1_dot_search__service__pb2.GetPageHistoryResponse.FromString,
+                _registered_method=True)
+        self.ListChanges = channel.unary_unary(
+                '/confluence_search.v1.SearchService/ListChanges',
+                request_serializer=confluence__search_dot_v1_dot_search__service__pb2.ListChangesRequest.SerializeToString,
+                response_deserializer=confluence__search_dot_v1_dot_search__service__pb2.ListChangesResponse.FromString,
+                _registered_method=True)
+        self.ExportContent = channel.unary_stream(
+                '/confluence_search.v1.SearchService/ExportContent',
+                request_serializer=confluence__search_dot_v1_dot_search__service__pb2.ExportContentRequest.SerializeToString,
+                response_deserializer=confluence__search_dot_v1_dot_search__service__pb2.ExportContentResponse.FromString,
+                _registered_method=True)
         self.CheckConfluence = channel.unary_unary(
                 '/confluence_search.v1.SearchService/CheckConfluence',
                 request_serializer=confluence__search_dot_v1_dot_search__service__pb2.CheckConfluenceRequest.SerializeToString,
                 response_deserializer=confluence__search_dot_v1_dot_search__service__pb2.CheckConfluenceResponse.FromString,
+                _registered_method=True)
+        self.GetSignInUrl = channel.unary_unary(
+                '/confluence_search.v1.SearchService/GetSignInUrl',
+                request_serializer=confluence__search_dot_v1_dot_search__service__pb2.GetSignInUrlRequest.SerializeToString,
+                response_deserializer=confluence__search_dot_v1_dot_search__service__pb2.GetSignInUrlResponse.FromString,
+                _registered_method=True)
+        self.ExchangeGrant = channel.unary_unary(
+                '/confluence_search.v1.SearchService/ExchangeGrant',
+                request_serializer=confluence__search_dot_v1_dot_search__service__pb2.ExchangeGrantRequest.SerializeToString,
+                response_deserializer=confluence__search_dot_v1_dot_search__service__pb2.ExchangeGrantResponse.FromString,
                 _registered_method=True)
 
 
@@ -95,6 +122,8 @@ class SearchServiceServicer:
     x-confluence-authorization  Optional. The caller's own Confluence credentials, as
     "Bearer <token>" or "Basic <base64 of user:secret>". They replace
     the stored ones, and are never backed up by them.
+    x-client-id                 Optional. Names the person or program behind the call. Calls under
+    the stored account share the service fairly between these names.
     x-request-id                Optional. Appears in the service's log.
 
     A call's deadline and its cancellation reach the Confluence requests made for it. Every call is
@@ -129,7 +158,7 @@ class SearchServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def GetPageChildren(self, request, context):
-        """Lists what lies directly under a page or a Cloud folder.
+        """Lists what lies under a page, a space, or a Cloud folder, whiteboard or database.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -149,9 +178,45 @@ class SearchServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetPageHistory(self, request, context):
+        """Lists a page's versions and, on request, what changed between two of them.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListChanges(self, request, context):
+        """Lists what was created or edited lately, newest first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ExportContent(self, request, context):
+        """Streams a space or a subtree as Markdown, at the reader's pace. It yields to other calls.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def CheckConfluence(self, request, context):
         """Asks Confluence who the account is. A problem with Confluence is reported in the response,
         not as a failed call.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetSignInUrl(self, request, context):
+        """For the gateway's sign-in: the address of Confluence's own OAuth consent page.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ExchangeGrant(self, request, context):
+        """For the gateway's sign-in: trades an authorization code or a refresh token for Confluence's
+        tokens. Each works once. A spent or revoked one fails with ERROR_REASON_CREDENTIALS_REFUSED.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -190,10 +255,35 @@ def add_SearchServiceServicer_to_server(servicer, server):
                     request_deserializer=confluence__search_dot_v1_dot_search__service__pb2.ReadContentRequest.FromString,
                     response_serializer=confluence__search_dot_v1_dot_search__service__pb2.ReadContentResponse.SerializeToString,
             ),
+            'GetPageHistory': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetPageHistory,
+                    request_deserializer=confluence__search_dot_v1_dot_search__service__pb2.GetPageHistoryRequest.FromString,
+                    response_serializer=confluence__search_dot_v1_dot_search__service__pb2.GetPageHistoryResponse.SerializeToString,
+            ),
+            'ListChanges': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListChanges,
+                    request_deserializer=confluence__search_dot_v1_dot_search__service__pb2.ListChangesRequest.FromString,
+                    response_serializer=confluence__search_dot_v1_dot_search__service__pb2.ListChangesResponse.SerializeToString,
+            ),
+            'ExportContent': grpc.unary_stream_rpc_method_handler(
+                    servicer.ExportContent,
+                    request_deserializer=confluence__search_dot_v1_dot_search__service__pb2.ExportContentRequest.FromString,
+                    response_serializer=confluence__search_dot_v1_dot_search__service__pb2.ExportContentResponse.SerializeToString,
+            ),
             'CheckConfluence': grpc.unary_unary_rpc_method_handler(
                     servicer.CheckConfluence,
                     request_deserializer=confluence__search_dot_v1_dot_search__service__pb2.CheckConfluenceRequest.FromString,
                     response_serializer=confluence__search_dot_v1_dot_search__service__pb2.CheckConfluenceResponse.SerializeToString,
+            ),
+            'GetSignInUrl': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetSignInUrl,
+                    request_deserializer=confluence__search_dot_v1_dot_search__service__pb2.GetSignInUrlRequest.FromString,
+                    response_serializer=confluence__search_dot_v1_dot_search__service__pb2.GetSignInUrlResponse.SerializeToString,
+            ),
+            'ExchangeGrant': grpc.unary_unary_rpc_method_handler(
+                    servicer.ExchangeGrant,
+                    request_deserializer=confluence__search_dot_v1_dot_search__service__pb2.ExchangeGrantRequest.FromString,
+                    response_serializer=confluence__search_dot_v1_dot_search__service__pb2.ExchangeGrantResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -211,6 +301,8 @@ class SearchService:
     x-confluence-authorization  Optional. The caller's own Confluence credentials, as
     "Bearer <token>" or "Basic <base64 of user:secret>". They replace
     the stored ones, and are never backed up by them.
+    x-client-id                 Optional. Names the person or program behind the call. Calls under
+    the stored account share the service fairly between these names.
     x-request-id                Optional. Appears in the service's log.
 
     A call's deadline and its cancellation reach the Confluence requests made for it. Every call is
@@ -385,6 +477,87 @@ class SearchService:
             _registered_method=True)
 
     @staticmethod
+    def GetPageHistory(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/confluence_search.v1.SearchService/GetPageHistory',
+            confluence__search_dot_v1_dot_search__service__pb2.GetPageHistoryRequest.SerializeToString,
+            confluence__search_dot_v1_dot_search__service__pb2.GetPageHistoryResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListChanges(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/confluence_search.v1.SearchService/ListChanges',
+            confluence__search_dot_v1_dot_search__service__pb2.ListChangesRequest.SerializeToString,
+            confluence__search_dot_v1_dot_search__service__pb2.ListChangesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExportContent(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/confluence_search.v1.SearchService/ExportContent',
+            confluence__search_dot_v1_dot_search__service__pb2.ExportContentRequest.SerializeToString,
+            confluence__search_dot_v1_dot_search__service__pb2.ExportContentResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def CheckConfluence(request,
             target,
             options=(),
@@ -401,6 +574,60 @@ class SearchService:
             '/confluence_search.v1.SearchService/CheckConfluence',
             confluence__search_dot_v1_dot_search__service__pb2.CheckConfluenceRequest.SerializeToString,
             confluence__search_dot_v1_dot_search__service__pb2.CheckConfluenceResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetSignInUrl(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/confluence_search.v1.SearchService/GetSignInUrl',
+            confluence__search_dot_v1_dot_search__service__pb2.GetSignInUrlRequest.SerializeToString,
+            confluence__search_dot_v1_dot_search__service__pb2.GetSignInUrlResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExchangeGrant(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/confluence_search.v1.SearchService/ExchangeGrant',
+            confluence__search_dot_v1_dot_search__service__pb2.ExchangeGrantRequest.SerializeToString,
+            confluence__search_dot_v1_dot_search__service__pb2.ExchangeGrantResponse.FromString,
             options,
             channel_credentials,
             insecure,

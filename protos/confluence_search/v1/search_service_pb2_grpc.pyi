@@ -34,6 +34,8 @@ class SearchServiceStub:
       x-confluence-authorization  Optional. The caller's own Confluence credentials, as
                                   "Bearer <token>" or "Basic <base64 of user:secret>". They replace
                                   the stored ones, and are never backed up by them.
+      x-client-id                 Optional. Names the person or program behind the call. Calls under
+                                  the stored account share the service fairly between these names.
       x-request-id                Optional. Appears in the service's log.
 
     A call's deadline and its cancellation reach the Confluence requests made for it. Every call is
@@ -58,14 +60,26 @@ class SearchServiceStub:
     GetPageContent: _grpc.UnaryUnaryMultiCallable[_search_service_pb2.GetPageContentRequest, _search_service_pb2.GetPageContentResponse]
     """Returns a whole page or blog post as rendered HTML, however long."""
     GetPageChildren: _grpc.UnaryUnaryMultiCallable[_search_service_pb2.GetPageChildrenRequest, _search_service_pb2.GetPageChildrenResponse]
-    """Lists what lies directly under a page or a Cloud folder."""
+    """Lists what lies under a page, a space, or a Cloud folder, whiteboard or database."""
     ListSpaces: _grpc.UnaryUnaryMultiCallable[_search_service_pb2.ListSpacesRequest, _search_service_pb2.ListSpacesResponse]
     """Lists the spaces that the account may see."""
     ReadContent: _grpc.UnaryUnaryMultiCallable[_search_service_pb2.ReadContentRequest, _search_service_pb2.ReadContentResponse]
     """Returns a page, blog post, comment or attachment as Markdown, within a budget."""
+    GetPageHistory: _grpc.UnaryUnaryMultiCallable[_search_service_pb2.GetPageHistoryRequest, _search_service_pb2.GetPageHistoryResponse]
+    """Lists a page's versions and, on request, what changed between two of them."""
+    ListChanges: _grpc.UnaryUnaryMultiCallable[_search_service_pb2.ListChangesRequest, _search_service_pb2.ListChangesResponse]
+    """Lists what was created or edited lately, newest first."""
+    ExportContent: _grpc.UnaryStreamMultiCallable[_search_service_pb2.ExportContentRequest, _search_service_pb2.ExportContentResponse]
+    """Streams a space or a subtree as Markdown, at the reader's pace. It yields to other calls."""
     CheckConfluence: _grpc.UnaryUnaryMultiCallable[_search_service_pb2.CheckConfluenceRequest, _search_service_pb2.CheckConfluenceResponse]
     """Asks Confluence who the account is. A problem with Confluence is reported in the response,
     not as a failed call.
+    """
+    GetSignInUrl: _grpc.UnaryUnaryMultiCallable[_search_service_pb2.GetSignInUrlRequest, _search_service_pb2.GetSignInUrlResponse]
+    """For the gateway's sign-in: the address of Confluence's own OAuth consent page."""
+    ExchangeGrant: _grpc.UnaryUnaryMultiCallable[_search_service_pb2.ExchangeGrantRequest, _search_service_pb2.ExchangeGrantResponse]
+    """For the gateway's sign-in: trades an authorization code or a refresh token for Confluence's
+    tokens. Each works once. A spent or revoked one fails with ERROR_REASON_CREDENTIALS_REFUSED.
     """
 
 @_typing.type_check_only
@@ -77,6 +91,8 @@ class SearchServiceAsyncStub(SearchServiceStub):
       x-confluence-authorization  Optional. The caller's own Confluence credentials, as
                                   "Bearer <token>" or "Basic <base64 of user:secret>". They replace
                                   the stored ones, and are never backed up by them.
+      x-client-id                 Optional. Names the person or program behind the call. Calls under
+                                  the stored account share the service fairly between these names.
       x-request-id                Optional. Appears in the service's log.
 
     A call's deadline and its cancellation reach the Confluence requests made for it. Every call is
@@ -98,14 +114,26 @@ class SearchServiceAsyncStub(SearchServiceStub):
     GetPageContent: _aio.UnaryUnaryMultiCallable[_search_service_pb2.GetPageContentRequest, _search_service_pb2.GetPageContentResponse]  # type: ignore[assignment]
     """Returns a whole page or blog post as rendered HTML, however long."""
     GetPageChildren: _aio.UnaryUnaryMultiCallable[_search_service_pb2.GetPageChildrenRequest, _search_service_pb2.GetPageChildrenResponse]  # type: ignore[assignment]
-    """Lists what lies directly under a page or a Cloud folder."""
+    """Lists what lies under a page, a space, or a Cloud folder, whiteboard or database."""
     ListSpaces: _aio.UnaryUnaryMultiCallable[_search_service_pb2.ListSpacesRequest, _search_service_pb2.ListSpacesResponse]  # type: ignore[assignment]
     """Lists the spaces that the account may see."""
     ReadContent: _aio.UnaryUnaryMultiCallable[_search_service_pb2.ReadContentRequest, _search_service_pb2.ReadContentResponse]  # type: ignore[assignment]
     """Returns a page, blog post, comment or attachment as Markdown, within a budget."""
+    GetPageHistory: _aio.UnaryUnaryMultiCallable[_search_service_pb2.GetPageHistoryRequest, _search_service_pb2.GetPageHistoryResponse]  # type: ignore[assignment]
+    """Lists a page's versions and, on request, what changed between two of them."""
+    ListChanges: _aio.UnaryUnaryMultiCallable[_search_service_pb2.ListChangesRequest, _search_service_pb2.ListChangesResponse]  # type: ignore[assignment]
+    """Lists what was created or edited lately, newest first."""
+    ExportContent: _aio.UnaryStreamMultiCallable[_search_service_pb2.ExportContentRequest, _search_service_pb2.ExportContentResponse]  # type: ignore[assignment]
+    """Streams a space or a subtree as Markdown, at the reader's pace. It yields to other calls."""
     CheckConfluence: _aio.UnaryUnaryMultiCallable[_search_service_pb2.CheckConfluenceRequest, _search_service_pb2.CheckConfluenceResponse]  # type: ignore[assignment]
     """Asks Confluence who the account is. A problem with Confluence is reported in the response,
     not as a failed call.
+    """
+    GetSignInUrl: _aio.UnaryUnaryMultiCallable[_search_service_pb2.GetSignInUrlRequest, _search_service_pb2.GetSignInUrlResponse]  # type: ignore[assignment]
+    """For the gateway's sign-in: the address of Confluence's own OAuth consent page."""
+    ExchangeGrant: _aio.UnaryUnaryMultiCallable[_search_service_pb2.ExchangeGrantRequest, _search_service_pb2.ExchangeGrantResponse]  # type: ignore[assignment]
+    """For the gateway's sign-in: trades an authorization code or a refresh token for Confluence's
+    tokens. Each works once. A spent or revoked one fails with ERROR_REASON_CREDENTIALS_REFUSED.
     """
 
 class SearchServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -116,6 +144,8 @@ class SearchServiceServicer(metaclass=_abc_1.ABCMeta):
       x-confluence-authorization  Optional. The caller's own Confluence credentials, as
                                   "Bearer <token>" or "Basic <base64 of user:secret>". They replace
                                   the stored ones, and are never backed up by them.
+      x-client-id                 Optional. Names the person or program behind the call. Calls under
+                                  the stored account share the service fairly between these names.
       x-request-id                Optional. Appears in the service's log.
 
     A call's deadline and its cancellation reach the Confluence requests made for it. Every call is
@@ -159,7 +189,7 @@ class SearchServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _search_service_pb2.GetPageChildrenRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_search_service_pb2.GetPageChildrenResponse, _abc.Awaitable[_search_service_pb2.GetPageChildrenResponse]]:
-        """Lists what lies directly under a page or a Cloud folder."""
+        """Lists what lies under a page, a space, or a Cloud folder, whiteboard or database."""
 
     @_abc_1.abstractmethod
     def ListSpaces(
@@ -178,6 +208,30 @@ class SearchServiceServicer(metaclass=_abc_1.ABCMeta):
         """Returns a page, blog post, comment or attachment as Markdown, within a budget."""
 
     @_abc_1.abstractmethod
+    def GetPageHistory(
+        self,
+        request: _search_service_pb2.GetPageHistoryRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_search_service_pb2.GetPageHistoryResponse, _abc.Awaitable[_search_service_pb2.GetPageHistoryResponse]]:
+        """Lists a page's versions and, on request, what changed between two of them."""
+
+    @_abc_1.abstractmethod
+    def ListChanges(
+        self,
+        request: _search_service_pb2.ListChangesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_search_service_pb2.ListChangesResponse, _abc.Awaitable[_search_service_pb2.ListChangesResponse]]:
+        """Lists what was created or edited lately, newest first."""
+
+    @_abc_1.abstractmethod
+    def ExportContent(
+        self,
+        request: _search_service_pb2.ExportContentRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_search_service_pb2.ExportContentResponse], _abc.AsyncIterator[_search_service_pb2.ExportContentResponse]]:
+        """Streams a space or a subtree as Markdown, at the reader's pace. It yields to other calls."""
+
+    @_abc_1.abstractmethod
     def CheckConfluence(
         self,
         request: _search_service_pb2.CheckConfluenceRequest,
@@ -185,6 +239,24 @@ class SearchServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_search_service_pb2.CheckConfluenceResponse, _abc.Awaitable[_search_service_pb2.CheckConfluenceResponse]]:
         """Asks Confluence who the account is. A problem with Confluence is reported in the response,
         not as a failed call.
+        """
+
+    @_abc_1.abstractmethod
+    def GetSignInUrl(
+        self,
+        request: _search_service_pb2.GetSignInUrlRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_search_service_pb2.GetSignInUrlResponse, _abc.Awaitable[_search_service_pb2.GetSignInUrlResponse]]:
+        """For the gateway's sign-in: the address of Confluence's own OAuth consent page."""
+
+    @_abc_1.abstractmethod
+    def ExchangeGrant(
+        self,
+        request: _search_service_pb2.ExchangeGrantRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_search_service_pb2.ExchangeGrantResponse, _abc.Awaitable[_search_service_pb2.ExchangeGrantResponse]]:
+        """For the gateway's sign-in: trades an authorization code or a refresh token for Confluence's
+        tokens. Each works once. A spent or revoked one fails with ERROR_REASON_CREDENTIALS_REFUSED.
         """
 
 def add_SearchServiceServicer_to_server(servicer: SearchServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -7,7 +7,7 @@ from urllib.parse import quote
 import pytest
 
 from confluence_search.v1 import search_service_pb2 as pb
-from gateway.tools.results import to_json
+from gateway.tools.catalog import READ_CONTENT
 from search_service.convert.storage_text import sections_of
 from search_service.demo import Fault, bundled_wiki
 from search_service.reading.cutting import json_cost
@@ -107,7 +107,7 @@ async def test_the_whole_reply_keeps_to_the_budget_and_each_word_comes_once(flav
         for id in ("21", "20"):
             request = pb.ReadContentRequest(content_id=id, max_chars=max_chars)
             replies = await walk(service.ReadContent, request)
-            longest = max(json_cost(to_json(reply)) for reply in replies)
+            longest = max(json_cost(READ_CONTENT.result.to_json(reply)) for reply in replies)
             assert 0.8 < longest / (2000 if max_chars else 20_000) <= 1.05
             text = " ".join(reply.markdown for reply in replies)
             assert re.findall(r"слово\w+", text) == re.findall(r"слово\w+", LONG)
