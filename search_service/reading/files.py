@@ -6,6 +6,7 @@ from search_service import errors
 from search_service.confluence.model import Content
 from search_service.confluence.site import Site
 from search_service.convert import attachments
+from search_service.convert.files.result import Converted
 from search_service.runtime.workers import Workers
 
 _CACHE_CHARS = 16_000_000
@@ -15,6 +16,9 @@ class Files:
     def __init__(self, workers: Workers) -> None:
         self._workers = workers
         self._texts: LRUCache[object, str] = LRUCache(_CACHE_CHARS, len)
+
+    async def read(self, site: Site, file: Content, encoding: str = "") -> Converted:
+        return Converted(await self.text(site, file))
 
     async def text(self, site: Site, file: Content) -> str:
         attachments.check_supported(file.title, file.media_type)
