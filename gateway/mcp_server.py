@@ -12,20 +12,21 @@ from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from prometheus_client import Counter, Histogram
 
-from confluence_search.runtime.wire import CALLER_CREDENTIALS_KEY, GIT_COMMIT, VERSION
-from gateway.errors import CallFailed
+from confluence_search.runtime.wire import GIT_COMMIT, VERSION
+from gateway.callers import Caller
+from gateway.errors import CallFailed, reason_tag
+from gateway.exchange import EXCHANGE_KEY, Exchange, Result
 from gateway.search_client import SearchClient
 from gateway.tools.arguments import unknown_argument_warnings
 from gateway.tools.catalog import CONFLUENCE_HEALTH, INSTRUCTIONS, TOOLS, Tool
 from gateway.tools.results import Json
 from gateway.traffic import Traffic
 
-# `request` is None on stdio. Over HTTP it holds the caller's credentials, or None, under
-# CALLER_CREDENTIALS_KEY.
+# `request` is None on stdio.
 Context = ServerRequestContext[Any, Mapping[str, Any]]
-# A transport that puts a list under this key of `request` finds the result's JSON in it, and
-# splices that into the SDK's answer.
-DEFERRED_RESULT_KEY = "deferred_result"
+# A name for each process, since several may share one search service.
+_STDIO_CALLER = Caller(secrets.token_hex(16))
+_SIGN_IN_ENDED = "Confluence no longer accepts this sign-in. Retry, and the client will renew it."
 
 log = structlog.get_logger()
 _CALLS = Counter("gateway_tool_calls", "Tool calls, by how they ended.", ["tool", "outcome"])
@@ -54,22 +55,29 @@ def build_server(client: SearchClient, traffic: Traffic) -> Server[Any]:
                 types.INVALID_PARAMS,
                 f"Unknown tool {params.name[:100]!r}. The tools are: {', '.join(TOOLS)}.",
             )
-        http = context.request or {}
+        exchange: Exchange | None = (context.request or {}).get(EXCHANGE_KEY)
+        caller = exchange.caller if exchange else _STDIO_CALLER
         request_id, started, outcome = secrets.token_hex(8), time.perf_counter(), "cancelled"
         try:
-            traffic.admit_call()
+            traffic.admit_call(caller.client)
             arguments = params.arguments or {}
             warnings = unknown_argument_warnings(tool.parameters, arguments)
             reply: Any = await client.call(
                 tool.rpc,
                 tool.request(arguments),
                 request_id=request_id,
-                credentials=http.get(CALLER_CREDENTIALS_KEY),
+                credentials=caller.credentials,
+                client=caller.client,
             )
+            if tool is CONFLUENCE_HEALTH and caller.signed_in_as:
+                _raise_if_refused(reply)
             if warnings:
                 reply.warnings.extend(warnings)
-            result, outcome = _success(tool, reply, http.get(DEFERRED_RESULT_KEY)), "ok"
+            result, outcome = _success(tool, reply, exchange), "ok"
         except CallFailed as failure:
+            if exchange and caller.signed_in_as and failure.reason == "credentials_refused":
+                exchange.must_sign_in_again = True
+                failure = CallFailed(failure.reason, _SIGN_IN_ENDED)
             result, outcome = _failure(tool, failure), failure.reason
         except Exception:
             log.exception("tool call crashed", request_id=request_id)
@@ -93,16 +101,24 @@ def build_server(client: SearchClient, traffic: Traffic) -> Server[Any]:
     return server
 
 
-def _success(tool: Tool, reply: object, deferred: list[bytes] | None) -> types.CallToolResult:
-    data, images = tool.result.to_json(reply), tool.result.images(reply)
-    if images or deferred is None:
+def _raise_if_refused(health: Any) -> None:
+    """This one RPC reports a refusal inside its response."""
+    if (reason := reason_tag(health.error_reason)) == "credentials_refused":
+        raise CallFailed(reason, health.error)
+
+
+def _success(tool: Tool, reply: object, exchange: Exchange | None) -> types.CallToolResult:
+    data = tool.result.to_json(reply)
+    images = [
+        types.ImageContent(data=base64.b64encode(one.data).decode(), mime_type=one.media_type)
+        for one in tool.result.images(reply)
+    ]
+    if exchange is None:
         result = _result(data)
-        result.content += [
-            types.ImageContent(data=base64.b64encode(one.data).decode(), mime_type=one.media_type)
-            for one in images
-        ]
+        result.content += images
         return result
-    deferred.append(msgspec.json.encode(data))
+    blocks = [one.model_dump_json(by_alias=True, exclude_none=True).encode() for one in images]
+    exchange.put_result(Result(msgspec.json.encode(data), blocks))
     return types.CallToolResult(content=[])
 
 

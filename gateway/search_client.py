@@ -4,6 +4,7 @@ import asyncio
 import json
 import re
 import time
+from collections.abc import AsyncIterator
 from typing import Any, Self
 
 import anyio.lowlevel
@@ -51,6 +52,16 @@ class Unreachable(CallFailed):
     """No replica took the call, so another attempt may succeed."""
 
 
+# The waits add up to more than the reconnect back-off, so the first call after a restart of the
+# service gets through.
+_with_retries = tenacity.retry(
+    retry=tenacity.retry_if_exception_type(Unreachable),
+    wait=tenacity.wait_exponential(multiplier=0.1),
+    stop=tenacity.stop_after_attempt(5),
+    reraise=True,
+)
+
+
 class SearchClient:
     def __init__(self, settings: GatewaySettings) -> None:
         self._settings = settings
@@ -73,14 +84,38 @@ class SearchClient:
         *,
         request_id: str,
         credentials: str | None = None,
+        client: str = "",
         timeout: float | None = None,
+        retry: bool = True,
     ) -> Message:
         """Raises CallFailed. Cancelling the caller cancels the RPC."""
         metadata = [*self._metadata, (wire.REQUEST_ID_KEY, request_id)]
         if credentials is not None:
             metadata.append((wire.CALLER_CREDENTIALS_KEY, _checked(credentials)))
+        if client:
+            metadata.append((wire.CLIENT_KEY, client))
         deadline = time.monotonic() + (timeout or self._settings.mcp_call_timeout)
-        return await self._attempt(rpc, request, metadata, deadline)
+        try:
+            return await self._attempt(rpc, request, metadata, deadline)
+        except Unreachable:
+            if not retry:
+                raise
+        # Only now, because tenacity's bookkeeping would cost time on every call.
+        return await _with_retries(self._attempt)(rpc, request, metadata, deadline)
+
+    async def stream(
+        self, rpc: str, request: Message, *, request_id: str
+    ) -> AsyncIterator[Message]:
+        """A server stream, with no deadline or retry. Raises CallFailed."""
+        metadata = [*self._metadata, (wire.REQUEST_ID_KEY, request_id)]
+        call = getattr(self._stub, rpc)(request, metadata=metadata)
+        try:
+            async for message in call:
+                yield message
+        except grpc.aio.AioRpcError as error:
+            raise self._explain(error) from None
+        finally:
+            call.cancel()
 
     async def is_serving(self) -> bool:
         try:
@@ -91,14 +126,6 @@ class SearchClient:
             return False
         return bool(reply.status == health_pb2.HealthCheckResponse.SERVING)
 
-    # The waits add up to more than the reconnect back-off, so the first call after a restart of
-    # the service gets through. Every RPC is safe to repeat.
-    @tenacity.retry(
-        retry=tenacity.retry_if_exception_type(Unreachable),
-        wait=tenacity.wait_exponential(multiplier=0.05),
-        stop=tenacity.stop_after_attempt(6),
-        reraise=True,
-    )
     async def _attempt(
         self, rpc: str, request: Message, metadata: list[tuple[str, str]], deadline: float
     ) -> Message:
@@ -156,8 +183,9 @@ def _checked(credentials: str) -> str:
     if not _CREDENTIALS.fullmatch(credentials):
         raise CallFailed(
             "credentials_refused",
-            "The X-Confluence-Authorization header is empty or malformed. Send it once, as"
-            ' "Bearer <token>" or "Basic <base64 of user:secret>".',
+            "Your Confluence credentials are empty or malformed. Send the header"
+            ' X-Confluence-Authorization once, as "Bearer <token>" or "Basic <base64 of'
+            ' user:secret>".',
         )
     return credentials
 

@@ -4,41 +4,34 @@ A result goes out twice, as structure and as text. For a page of megabytes, the 
 do that in one step, and hold up every other caller meanwhile.
 """
 
-import asyncio
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import Iterator
 
 import msgspec
+
+from gateway.exchange import Result
 
 SLICE_BYTES = 256 * 1024
 # Compact JSON has no control characters, so this byte can only be a place that we marked.
 _PLACE = b"\0"
 
 
-def spliced(answer: bytes, result_json: bytes) -> bytes | AsyncIterator[bytes]:
-    """The body of the HTTP response: whole if it is small."""
-    pieces = _pieces(answer, result_json)
-    return b"".join(pieces) if len(result_json) <= SLICE_BYTES else _taking_turns(pieces)
-
-
-def _pieces(answer: bytes, result_json: bytes) -> Iterator[bytes]:
+def spliced(answer: bytes, result: Result) -> Iterator[bytes]:
+    """The pieces of the whole JSON-RPC message."""
     message = msgspec.json.decode(answer)
     if "result" not in message:
         yield answer
         return
-    message["result"]["content"] = [{"type": "text", "text": msgspec.Raw(b'"%b"' % _PLACE)}]
+    text = {"type": "text", "text": msgspec.Raw(b'"%b"' % _PLACE)}
+    message["result"]["content"] = [text, *(msgspec.Raw(_PLACE) for _ in result.images)]
     message["result"]["structuredContent"] = msgspec.Raw(_PLACE)
-    head, middle, tail = msgspec.json.encode(message).split(_PLACE)
-    starts = range(0, len(result_json), SLICE_BYTES)
+    head, *gaps = msgspec.json.encode(message).split(_PLACE)
+    as_text = (part.replace(b"\\", b"\\\\").replace(b'"', b'\\"') for part in _slices(result.json))
+    fillings = [as_text, *map(_slices, result.images), _slices(result.json)]
     yield head
-    for at in starts:
-        yield result_json[at : at + SLICE_BYTES].replace(b"\\", b"\\\\").replace(b'"', b'\\"')
-    yield middle
-    for at in starts:
-        yield result_json[at : at + SLICE_BYTES]
-    yield tail
+    for filling, gap in zip(fillings, gaps, strict=True):
+        yield from filling
+        yield gap
 
 
-async def _taking_turns(pieces: Iterator[bytes]) -> AsyncIterator[bytes]:
-    for piece in pieces:
-        yield piece
-        await asyncio.sleep(0)
+def _slices(data: bytes) -> Iterator[bytes]:
+    return (data[at : at + SLICE_BYTES] for at in range(0, len(data), SLICE_BYTES))

@@ -7,7 +7,6 @@ import socket
 import structlog
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
-from aiohttp.typedefs import Handler
 
 from confluence_search.runtime.wire import MAX_REQUEST_BYTES
 from gateway.mcp_server import build_server
@@ -15,14 +14,17 @@ from gateway.process import cannot_listen
 from gateway.search_client import SearchClient
 from gateway.settings import GatewaySettings, local_address
 from gateway.traffic import Traffic
+from gateway.transports.buffers import Buffers
 from gateway.transports.sse import SseTransport
 from gateway.transports.streamable import StreamableTransport
-from gateway.web.guard import Guard
+from gateway.web.guard import Guard, McpHandler
 from gateway.web.probes import Probes
 
 log = structlog.get_logger()
 # After the drain, how long the last answers may take to reach their clients.
 _FLUSH_SECONDS = 2
+# A sealed Cloud token, or the cookies of a sign-in, can outgrow aiohttp's default of 8 KB.
+_HEADER_BYTES = 16 * 1024
 
 
 async def serve_http(settings: GatewaySettings, bound: socket.socket, stop: asyncio.Event) -> None:
@@ -34,6 +36,8 @@ async def serve_http(settings: GatewaySettings, bound: socket.socket, stop: asyn
             _build_app(settings, client, traffic),
             handler_cancellation=True,
             access_log=None,
+            max_line_size=_HEADER_BYTES,
+            max_field_size=_HEADER_BYTES,
             shutdown_timeout=_FLUSH_SECONDS,
         )
         await runner.setup()
@@ -55,15 +59,22 @@ async def serve_http(settings: GatewaySettings, bound: socket.socket, stop: asyn
 def _build_app(
     settings: GatewaySettings, client: SearchClient, traffic: Traffic
 ) -> web.Application:
-    server = build_server(client, traffic)
-    streamable, sse = StreamableTransport(server, traffic), SseTransport(server, traffic)
-    guard = Guard(settings)
+    app = web.Application(client_max_size=MAX_REQUEST_BYTES)
+    server, buffers = build_server(client, traffic), Buffers()
+    streamable = StreamableTransport(server, traffic, buffers)
+    sse = SseTransport(server, traffic, buffers)
+    oauth = None
+    if settings.mcp_public_url:
+        from gateway.oauth.server import OAuthServer
+
+        oauth = OAuthServer(settings, client, traffic, buffers)
+        oauth.add_routes(app.router)
+    guard = Guard(settings, oauth)
     probes = Probes(client, traffic, guard)
 
-    app = web.Application(client_max_size=MAX_REQUEST_BYTES)
     app.cleanup_ctx.append(streamable.lifetime)
     app.on_response_prepare.append(guard.add_cors_headers)
-    mcp_routes: dict[str, dict[str, Handler]] = {
+    mcp_routes: dict[str, dict[str, McpHandler]] = {
         "/mcp": {"GET": streamable.get, "POST": streamable.post},
         "/sse": {"GET": sse.get},
         "/messages": {"POST": sse.post},

@@ -1,19 +1,29 @@
-"""Who may use the MCP routes: the Host and Origin checks, CORS and the bearer token."""
+"""Who may use the MCP routes: the Host and Origin checks, CORS and the tokens."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
+from typing import TYPE_CHECKING
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from confluence_search.runtime.settings import is_loopback
-from confluence_search.runtime.wire import presents_token
+from confluence_search.runtime.wire import CALLER_CREDENTIALS_KEY, presents_token
+from gateway.callers import Caller, SignInAgain, digest
 from gateway.errors import CallFailed
 from gateway.settings import GatewaySettings
+
+if TYPE_CHECKING:
+    from gateway.oauth.server import OAuthServer
+
+McpHandler = Callable[[web.Request, Caller], Awaitable[web.StreamResponse]]
 
 _AUTHORITY = r"(?P<name>\[[0-9a-f:.]+\]|[\w.-]+)(:\d+)?"
 _HOST = re.compile(_AUTHORITY, re.IGNORECASE | re.ASCII)
 _ORIGIN = re.compile(rf"[\w+.-]+://{_AUTHORITY}", re.IGNORECASE | re.ASCII)
+# What tells apart the clients that share the stored account, beside their address. A client can
+# forge these, so they decide only its share of the limits, never its rights.
+_CLIENT_MARKS = ("X-Forwarded-For", "User-Agent", "Mcp-Session-Id")
 
 
 class _Allowlist:
@@ -33,22 +43,25 @@ class _Allowlist:
 
 
 class Guard:
-    def __init__(self, settings: GatewaySettings) -> None:
-        hosts = settings.mcp_allowed_hosts
+    def __init__(self, settings: GatewaySettings, oauth: "OAuthServer | None") -> None:
+        own = [settings.mcp_public_url] if oauth else []
+        hosts = [*settings.mcp_allowed_hosts, *(url.partition("://")[2] for url in own)]
         self._hosts = _Allowlist(_HOST, [*hosts, *(f"{host}:*" for host in hosts)])
-        self._origins = _Allowlist(_ORIGIN, settings.mcp_allowed_origins)
+        self._origins = _Allowlist(_ORIGIN, [*settings.mcp_allowed_origins, *own])
         self._token = settings.mcp_auth_token
+        self._oauth = oauth
+        self._credential_headers = [CALLER_CREDENTIALS_KEY]
+        if settings.require_caller_credentials and not (self._token or oauth):
+            # The header is free, and some clients can send no other.
+            self._credential_headers.append("Authorization")
 
-    def protect(self, handler: Handler) -> Handler:
+    def protect(self, handler: McpHandler) -> Handler:
         async def protected(request: web.Request) -> web.StreamResponse:
             self._check_host_and_origin(request)
-            if not self._is_authorized(request):
-                raise web.HTTPUnauthorized(
-                    headers={"WWW-Authenticate": 'Bearer realm="confluence-mcp"'},
-                    text="Send the gateway's MCP_AUTH_TOKEN as `Authorization: Bearer <token>`.",
-                )
             try:
-                return await handler(request)
+                return await handler(request, self._admit(request))
+            except SignInAgain:
+                raise self._challenge(request) from None
             except CallFailed as refusal:
                 raise web.HTTPServiceUnavailable(
                     headers={"Retry-After": "1"}, text=str(refusal)
@@ -76,11 +89,33 @@ class Guard:
 
     def may_see_details(self, request: web.Request) -> bool:
         """Whether a probe's answer may name the user and the site."""
-        return bool(self._token) and self._is_authorized(request)
+        return self._has_token(request)
 
-    def _is_authorized(self, request: web.Request) -> bool:
+    def _admit(self, request: web.Request) -> Caller:
+        if (self._token or self._oauth) and not self._has_token(request):
+            authorization = request.headers.get("Authorization", "")
+            if self._oauth and (signed_in := self._oauth.caller(authorization)):
+                return signed_in
+            raise self._challenge(request)
+        for header in self._credential_headers:
+            # An empty or repeated header is kept as it is, and fails the call later.
+            if values := request.headers.getall(header, []):
+                return Caller(digest(*values), ", ".join(values))
+        marks = [request.headers.getall(header, []) for header in _CLIENT_MARKS]
+        # With sign-in on, the stored account serves nobody, even if the service has one.
+        return Caller(digest(request.remote, *marks), "" if self._oauth else None)
+
+    def _has_token(self, request: web.Request) -> bool:
         offered = request.headers.get("Authorization", "")
-        return self._token is None or presents_token(offered, self._token)
+        return self._token is not None and presents_token(offered, self._token)
+
+    def _challenge(self, request: web.Request) -> web.HTTPUnauthorized:
+        if self._oauth:
+            return self._oauth.challenge(request)
+        return web.HTTPUnauthorized(
+            headers={"WWW-Authenticate": 'Bearer realm="confluence-mcp"'},
+            text="Send the gateway's MCP_AUTH_TOKEN as `Authorization: Bearer <token>`.",
+        )
 
     def _check_host_and_origin(self, request: web.Request) -> None:
         host, origin = request.headers.get("Host", ""), request.headers.get("Origin")

@@ -96,6 +96,7 @@ class Probes:
                 "CheckConfluence",
                 CheckConfluenceRequest(),
                 request_id=secrets.token_hex(8),
+                client="probe",
                 timeout=WAIT_SECONDS,
             )
         except CallFailed as failure:

@@ -8,6 +8,7 @@ from yarl import URL
 from tests.support.gateway import rpc, running_gateway
 
 ROUTES = [("POST", "/mcp"), ("GET", "/mcp"), ("GET", "/sse"), ("POST", "/messages/")]
+OWN_RIGHTS = {"require_caller_credentials": True}
 ALLOWED = {
     "mcp_allowed_hosts": "mcp.example.test, *.wiki.test, fixed.test:8443",
     "mcp_allowed_origins": "https://chat.example.test/, chrome-extension://*",
@@ -90,3 +91,22 @@ async def test_a_header_that_http_cannot_parse_stays_out_of_the_log(gateway, cap
     assert b" 400 " in await reader.readline()
     writer.close()
     assert "s3cret" not in caplog.text
+
+
+@pytest.mark.parametrize("transport", ["mcp", "sse"])
+@pytest.mark.parametrize(
+    ("settings", "other_header", "forwarded"),
+    [
+        (OWN_RIGHTS, {}, "Bearer anna"),
+        (OWN_RIGHTS, {"X-Confluence-Authorization": "Bearer boris"}, "Bearer boris"),
+        (OWN_RIGHTS | {"mcp_auth_token": "anna"}, {}, None),
+        ({}, {}, None),
+    ],
+)
+async def test_when_plain_authorization_is_a_personal_token(
+    service, transport, settings, other_header, forwarded
+):
+    async with running_gateway(service.address, **settings) as gateway:
+        headers = {"Authorization": "Bearer anna"} | other_header
+        await gateway.call("list_spaces", transport=transport, headers=headers)
+    assert service.calls[0].metadata.get("x-confluence-authorization") == forwarded

@@ -6,6 +6,7 @@ import msgspec
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gateway.exchange import Result
 from gateway.transports.splice import SLICE_BYTES, spliced
 
 ANSWER = b'{"jsonrpc":"2.0","id":"\\u0000","result":{"content":[],"isError":false}}'
@@ -14,15 +15,17 @@ ANSWER = b'{"jsonrpc":"2.0","id":"\\u0000","result":{"content":[],"isError":fals
 @settings(derandomize=True, deadline=None)
 @given(st.dictionaries(st.text(), st.text() | st.text('\\"\n\x00u')))
 def test_any_text_survives_both_as_structure_and_as_text(data):
-    result = json.loads(spliced(ANSWER, msgspec.json.encode(data)))["result"]
+    result = json.loads(b"".join(spliced(ANSWER, Result(msgspec.json.encode(data)))))["result"]
     [block] = result["content"]
     assert result["structuredContent"] == json.loads(block["text"]) == data
     assert result["isError"] is False
 
 
-async def test_a_large_result_comes_in_slices_that_may_cut_letters_and_escapes():
+def test_a_large_result_comes_in_slices_that_may_cut_letters_and_escapes():
     data = {"text": 'я"\\\nab' * SLICE_BYTES}
-    pieces = [piece async for piece in spliced(ANSWER, msgspec.json.encode(data))]
+    image = {"type": "image", "data": "A" * 3 * SLICE_BYTES}
+    pieces = list(spliced(ANSWER, Result(msgspec.json.encode(data), [msgspec.json.encode(image)])))
     result = json.loads(b"".join(pieces))["result"]
     assert result["structuredContent"] == json.loads(result["content"][0]["text"]) == data
+    assert result["content"][1:] == [image]
     assert max(map(len, pieces)) <= 2 * SLICE_BYTES

@@ -1,14 +1,19 @@
 """A gateway on a loopback port, and clients for it."""
 
 import asyncio
-from contextlib import asynccontextmanager
+import json
+import re
+import socket
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 
 import aiohttp
 import httpx2
 from mcp import Client
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
+from yarl import URL
 
 from gateway.process import bind
 from gateway.settings import GatewaySettings
@@ -26,9 +31,9 @@ class Gateway:
     serving: asyncio.Task | None = None
 
     @asynccontextmanager
-    async def client(self, transport="mcp", headers=None):
+    async def client(self, transport="mcp", headers=None, auth=None):
         # The default of 5 s is too short for a busy machine. pytest-timeout ends a test that hangs.
-        options = {"headers": headers, "timeout": None}
+        options = {"headers": headers, "auth": auth, "timeout": None}
         async with httpx2.AsyncClient(**options, trust_env=False, verify=False) as http:
             if transport == "sse":
                 connection = sse_client(f"{self.url}/sse", **options, max_sse_event_size=None)
@@ -86,3 +91,48 @@ def tool_call(name, id=1, **arguments):
 def error_text(result):
     assert result.is_error
     return result.content[0].text
+
+
+@asynccontextmanager
+async def stalled_reader(url, message, headers=None):
+    """Posts `message` to /mcp and reads nothing. Yields a function that reads on to the end."""
+    async with _narrow_connection(url, "POST /mcp", json.dumps(message), headers) as connection:
+        yield partial(_read_to_end, connection)
+
+
+@asynccontextmanager
+async def stalled_stream(url, headers=None):
+    """Opens /sse and stops reading. Yields the path for its messages; the handshake is yours."""
+    async with _narrow_connection(url, "GET /sse", "", headers) as connection:
+        received = b""
+        while not (endpoint := re.search(rb"data: (\S+)\n", received)):
+            received += await asyncio.get_running_loop().sock_recv(connection, 4096)
+        yield endpoint[1].decode()
+
+
+@asynccontextmanager
+async def _narrow_connection(url, request_line, body, headers):
+    """A small receive buffer, so that the kernel does not read in the client's place."""
+    loop, address = asyncio.get_running_loop(), URL(url)
+    headers = {
+        "Host": address.host,
+        "Connection": "close",
+        "Content-Type": "application/json",
+        "Content-Length": len(body),
+        **(headers or {}),
+    }
+    head = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
+    with socket.socket() as connection:
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+        connection.setblocking(False)
+        await loop.sock_connect(connection, (address.host, address.port))
+        await loop.sock_sendall(connection, f"{request_line} HTTP/1.1\r\n{head}\r\n{body}".encode())
+        yield connection
+
+
+async def _read_to_end(connection):
+    received = bytearray()
+    with suppress(ConnectionResetError):
+        while chunk := await asyncio.get_running_loop().sock_recv(connection, 1 << 16):
+            received += chunk
+    return bytes(received)
