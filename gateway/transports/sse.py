@@ -14,11 +14,11 @@ from itertools import chain
 from typing import Any
 
 import anyio
+import mcp.types as types
 import msgspec
 from aiohttp import web
 from anyio.streams.memory import MemoryObjectSendStream
-from mcp import types
-from mcp.server import Server
+from mcp.server.lowlevel import Server
 from mcp.shared.message import ServerMessageMetadata, SessionMessage
 from pydantic import ValidationError
 

@@ -12,6 +12,7 @@ from mcp.server.stdio import stdio_server
 from gateway.mcp_server import build_server
 from gateway.search_client import SearchClient
 from gateway.settings import GatewaySettings
+from gateway.tool_calls import ToolCalls
 from gateway.traffic import Traffic
 
 
@@ -43,7 +44,7 @@ async def serve_stdio(settings: GatewaySettings, stop: asyncio.Event) -> None:
 
     threading.Thread(target=read_stdin, daemon=True).start()
     async with SearchClient(settings) as client, lines, asyncio.TaskGroup() as tasks:
-        server = build_server(client, traffic)
+        server = build_server(ToolCalls(client, traffic))
         draining = tasks.create_task(drain_when_stopped())
         async with stdio_server(cast("anyio.AsyncFile[str]", lines)) as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())

@@ -7,18 +7,20 @@ from typing import Any, cast
 from weakref import WeakValueDictionary
 
 import anyio
+import mcp.types as types
 import msgspec
 from aiohttp import web
-from mcp import types
-from mcp.server import Server
+from mcp.server.lowlevel import Server
 from mcp.server.streamable_http import MCP_SESSION_ID_HEADER
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from gateway.callers import Caller, SignInAgain
 from gateway.exchange import EXCHANGE_KEY, Exchange, Result
+from gateway.tool_calls import ToolCalls
 from gateway.traffic import Traffic
 from gateway.transports.buffers import Buffers, Connection
 from gateway.transports.http import CANCELLED, ask_asgi, event_stream, read_json_body, write
+from gateway.transports.shortcut import answer_directly, plain_tool_call
 from gateway.transports.splice import SLICE_BYTES, spliced
 
 _INITIALIZE_DEFAULTS = {
@@ -48,8 +50,11 @@ class StreamableTransport:
     call a `notifications/cancelled` means, since all clients number their requests alike.
     """
 
-    def __init__(self, server: Server[Any], traffic: Traffic, buffers: Buffers) -> None:
+    def __init__(
+        self, server: Server[Any], calls: ToolCalls, traffic: Traffic, buffers: Buffers
+    ) -> None:
         self._manager = StreamableHTTPSessionManager(server, json_response=True, stateless=True)
+        self._calls = calls
         self._traffic = traffic
         self._buffers = buffers
         self._cancellable = WeakValueDictionary[tuple[str, str], anyio.CancelScope]()
@@ -109,6 +114,8 @@ class StreamableTransport:
             if call:
                 call.cancel()
         with scope:
+            if plain := plain_tool_call(request, body):
+                return await answer_directly(plain, self._calls, exchange)
             extra = {EXCHANGE_KEY: exchange}
             return await ask_asgi(self._manager.handle_request, request, body, extra)
         error = {"code": -32800, "message": "Request cancelled"}

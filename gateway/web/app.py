@@ -13,6 +13,7 @@ from gateway.mcp_server import build_server
 from gateway.process import cannot_listen
 from gateway.search_client import SearchClient
 from gateway.settings import GatewaySettings, local_address
+from gateway.tool_calls import ToolCalls
 from gateway.traffic import Traffic
 from gateway.transports.buffers import Buffers
 from gateway.transports.sse import SseTransport
@@ -60,8 +61,9 @@ def _build_app(
     settings: GatewaySettings, client: SearchClient, traffic: Traffic
 ) -> web.Application:
     app = web.Application(client_max_size=MAX_REQUEST_BYTES)
-    server, buffers = build_server(client, traffic), Buffers()
-    streamable = StreamableTransport(server, traffic, buffers)
+    calls, buffers = ToolCalls(client, traffic), Buffers()
+    server = build_server(calls)
+    streamable = StreamableTransport(server, calls, traffic, buffers)
     sse = SseTransport(server, traffic, buffers)
     oauth = None
     if settings.mcp_public_url:
