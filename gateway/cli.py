@@ -8,6 +8,7 @@ import asyncio
 import gc
 import json
 import subprocess
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -19,6 +20,7 @@ from confluence_search.runtime.settings import SettingsError
 from confluence_search.runtime.wire import GIT_COMMIT, VERSION
 from gateway import process
 from gateway.errors import CallFailed
+from gateway.lazy_sdk import defer_sdk_packages
 from gateway.local_service import LocalService, private_settings, service_command
 from gateway.settings import GatewaySettings
 
@@ -48,6 +50,7 @@ def main(context: click.Context, demo: bool) -> None:
     """
     # Imports make little garbage and run faster this way. A server turns collection back on.
     gc.disable()
+    defer_sdk_packages()
     if context.invoked_subcommand == "gateway" and demo:
         raise click.UsageError("The gateway alone has no demo wiki. Run: confluence-mcp --demo")
     if context.invoked_subcommand:
@@ -116,6 +119,28 @@ def search(query: tuple[str], explain: bool, as_json: bool, demo: bool, **option
             click.echo(json.dumps(result, ensure_ascii=False, indent=2))
         else:
             terminal.show(result)
+
+
+@main.command()
+@click.option("--space", "space_key", metavar="KEY", help="Export this space.")
+@click.option("--ancestor", "ancestor_id", metavar="PAGE", help="Or this page and all below it.")
+@click.option("--since", metavar="DATE", help="Only what changed since 2026-03-02, or within 30d.")
+@click.option("--ids-only", is_flag=True, help="Leave out the text: ids and versions, quickly.")
+@click.option("--cursor", help="Go on after the line that has this cursor.")
+@demo_option
+def export(demo: bool, **fields: object) -> None:
+    """Write pages to standard output as JSON Lines.
+
+    Exits with 3 if the export is complete but some pages could not be read.
+    """
+    if not (fields["space_key"] or fields["ancestor_id"]):
+        raise click.UsageError("Say what to export, with --space or --ancestor.")
+    with _own_or_remote_service(demo=demo, LOG_LEVEL="error") as (settings, child):
+        from gateway.export import export
+
+        gc.enable()
+        progress = asyncio.run(export(_ready(settings, child), fields, sys.stdout.buffer))
+    sys.exit(3 if progress.unreadable else 0)
 
 
 @main.command()
