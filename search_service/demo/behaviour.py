@@ -34,7 +34,13 @@ class Behaviour:
     latency: float = 0.0  # seconds a request
     storage_body_latency: float = 0.0  # seconds a body
     view_body_latency: float = 0.0
-    site_search: Literal["or", "and", "missing"] = "or"
+    # Any word is enough, every word is wanted, the field is refused, or the clause is dropped.
+    site_search: Literal["or", "and", "missing", "ignored"] = "or"
+    inner_or_works: bool = True  # False: a siteSearch with OR in its value finds nothing
+    text_is_ranked: bool = True  # False: `text ~` gives its matches in the order of the index
+    # Data Center answers CQL that names an unknown space with 500, and from 9.3.1 with 400
+    # (CONFSERVER-101465).
+    unknown_space_status: Literal[200, 400, 500] = 200
     anonymous_access: bool = False
     basic_auth: bool = True  # Data Center only, like the next three
     captcha_after: int | None = 3  # failed logins in a row that lock an account

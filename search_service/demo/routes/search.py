@@ -27,7 +27,7 @@ def _search(call: Call, *, bare: bool) -> Json:
     asked = call.number("limit", 25)
     limit = call.behaviour.page_size(min(asked, _cap(content_expand, cloud)))
     start = call.cursor_offset() if cloud else call.number("start", 0)
-    matches = Search(call.index, call.user, call.behaviour.site_search).run(
+    matches = Search(call.index, call.user, call.behaviour).run(
         cql.parse(text, cloud=cloud),
         start + limit,
         content_only=bare,

@@ -6,6 +6,7 @@ from typing import Any
 
 from tantivy import FieldType, Occur, Query
 
+from search_service.demo.behaviour import Behaviour
 from search_service.demo.content.model import USERS, Content, User
 from search_service.demo.replies import ApiError
 from search_service.demo.search.cql import Clause, Cql, Function, Group
@@ -52,10 +53,10 @@ class Matches:
 
 
 class Search:
-    def __init__(self, index: Index, user: User | None, site_search: str) -> None:
+    def __init__(self, index: Index, user: User | None, behaviour: Behaviour) -> None:
         self._index = index
         self._user = user
-        self._site_search = site_search
+        self._behaviour = behaviour
         self._cloud = index.site.cloud
         self._texts = TextQueries(index.schema, index.analyzer)
 
@@ -96,7 +97,8 @@ class Search:
 
     def _clause(self, clause: Clause) -> Query:
         field, operator = clause.field.lower(), clause.operator
-        if field not in _OPERATORS or (field == "sitesearch" and self._site_search == "missing"):
+        is_missing = field == "sitesearch" and self._behaviour.site_search == "missing"
+        if field not in _OPERATORS or is_missing:
             raise ApiError(400, f"No field exists with the name: '{clause.field}'")
         if operator not in _OPERATORS[field]:
             raise ApiError(400, f"Operator '{operator}' is not supported for field '{field}'")
@@ -105,17 +107,30 @@ class Search:
         if field in ("created", "lastmodified"):
             return self._dates(operator, *time_span(clause.values[0]))
         values = [self._keyword(field, value) for value in clause.values]
+        if field in ("space", "space.key"):
+            self._check_spaces(values)
         if self._cloud and field == "type" and values == ["user"]:
             return Query.const_score_query(Query.all_query(), 0)
         return self._any_of(_INDEX_FIELDS.get(field, field), *values)
 
     def _text(self, field: str, text: str) -> Query:
+        behaviour = self._behaviour
         if field != "sitesearch":
-            return self._texts.text(text, dict.fromkeys(_TEXT_FIELDS.get(field, ["fullname"]), 1.0))
+            query = self._texts.text(text, dict.fromkeys(_TEXT_FIELDS.get(field, ["fullname"]), 1))
+            return query if behaviour.text_is_ranked else Query.const_score_query(query, 0)
         if self._cloud and not text.strip():
             raise ApiError(500, "java.lang.IllegalArgumentException")
-        default = Occur.Must if self._site_search == "and" else Occur.Should
+        if behaviour.site_search == "ignored":
+            return Query.const_score_query(Query.all_query(), 0)
+        if " OR " in text and not behaviour.inner_or_works:
+            return Query.empty_query()
+        default = Occur.Must if behaviour.site_search == "and" else Occur.Should
         return self._texts.site_search(text, default)
+
+    def _check_spaces(self, keys: list[str]) -> None:
+        status = self._behaviour.unknown_space_status
+        if status != 200 and set(keys) - {s.key.lower() for s in self._index.site.spaces.values()}:
+            raise ApiError(status, "IllegalArgumentException: parameters should not be empty")
 
     def _dates(self, operator: str, start: int, end: int) -> Query:
         bounds = {">": (end, None), ">=": (start, None), "<": (None, start), "<=": (None, end)}
