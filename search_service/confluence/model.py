@@ -6,6 +6,8 @@ from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
 
+ARCHIVED, HISTORICAL = "archived", "historical"
+
 
 @dataclass(frozen=True, slots=True)
 class Ref:
@@ -36,11 +38,17 @@ class Content:
     version: int = 0
     modified: datetime | None = None
     author: str = ""
+    # What the author wrote about this version.
+    message: str = ""
+    # Set on an earlier version: the number of the current one.
+    latest_version: int = 0
     # "archived" (by itself or with its space) or "historical". Empty when current.
     status: str = ""
     ancestors: list[Ref] = field(default_factory=list)
     container: Ref | None = None
     labels: list[str] = field(default_factory=list)
+    # False where that is not known.
+    has_comments: bool = False
     excerpt: str = ""
     # None where that format was not asked for, or did not come.
     view: str | None = None
@@ -51,6 +59,10 @@ class Content:
     expansions: dict[str, Any] = field(default_factory=dict)
     # Whole lists of child pages or attachments that came in the same reply, by type.
     known_children: dict[str, list["Content"]] = field(default_factory=dict)
+
+    def place_in(self, space: Space) -> None:
+        """Content of an archived space is archived."""
+        self.space, self.status = space, self.status or space.status
 
     def can_hold(self, kind: str) -> bool:
         return self.type == "page" or (self.type, kind) == ("blogpost", "attachment")

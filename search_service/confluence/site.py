@@ -6,13 +6,15 @@ Public methods keep to the allowlist, so nothing above this class has to remembe
 import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any, Literal, Protocol, TypeVar
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, ClassVar, Literal, Protocol, TypeVar
 
 from search_service import errors
 from search_service.confluence import cql
 from search_service.confluence.address import Address
 from search_service.confluence.allowlist import Allowlist
-from search_service.confluence.model import Batch, Comment, Content, Space
+from search_service.confluence.model import HISTORICAL, Batch, Comment, Content, Space
 from search_service.confluence.routes import v1
 from search_service.confluence.transport import Params, Requester
 from search_service.runtime.concurrency import Tasks, all_of
@@ -30,7 +32,7 @@ T = TypeVar("T")
 Row = TypeVar("Row", bound=_Identified)
 Below = Literal["page", "attachment"]
 
-HIT_FIELDS = ("space", "version", "ancestors", "container")
+HIT_FIELDS = ("space", "version", "ancestors", "container", "metadata.labels")
 MAX_LISTED = 1000
 # Both deployments cut a search that expands bodies at this many rows.
 IDS_PER_REQUEST = 50
@@ -39,6 +41,8 @@ _MAX_REQUESTS_PER_LIST = 100
 
 
 class Site(ABC):
+    is_cloud: ClassVar[bool]
+
     def __init__(self, requester: Requester, address: Address, allowlist: Allowlist) -> None:
         self._requester = requester
         self.call = requester.call
@@ -75,13 +79,18 @@ class Site(ABC):
         *,
         excerpts: bool = True,
         keep: Sequence[str] = (),
+        include_archived: bool = False,
     ) -> Batch[Content]:
-        """One request. `keep` names top-level fields to pass on as they came, as expansions."""
+        """One request. `keep` names top-level fields to pass on as they came, as expansions.
+
+        `include_archived` adds archived spaces. CQL never finds Cloud's archived pages.
+        """
         params: Params = {
             "cql": query,
             "expand": ",".join(f"content.{name}" for name in fields),
             "excerpt": "highlight" if excerpts else "none",
             **self._paging(position, limit),
+            **({"includeArchivedSpaces": "true"} if include_archived else {}),
         }
         try:
             reply = await self._requester.get(f"{self._root}/rest/api/search", params)
@@ -102,31 +111,45 @@ class Site(ABC):
         admitted = [row for row in rows if self.allowlist.admits(row.space.key)]
         return Batch(admitted, self._next(listing, position))
 
-    async def first_rows(self, query: str, limit: int, at_least: int) -> list[Content]:
+    async def first_rows(
+        self, query: str, limit: int, at_least: int, *, include_archived: bool = False
+    ) -> list[Content]:
         """One request, unless Confluence has more but sends fewer than `at_least` rows."""
-        rows = await collect(lambda at, _: self.search(query, limit, position=at), at_least, "")
+        rows = await collect(
+            lambda at, _: self.search(query, limit, position=at, include_archived=include_archived),
+            at_least,
+            "",
+        )
         return rows.items[:limit]
 
-    async def by_ids(self, ids: Sequence[str], fields: Sequence[str]) -> dict[str, Content]:
+    async def by_ids(
+        self, ids: Sequence[str], fields: Sequence[str], *, keep: Sequence[str] = ()
+    ) -> dict[str, Content]:
         """Through the search index, so content saved in the last minute may be missing."""
 
         async def fetch(some: Sequence[str]) -> Batch[Content]:
             query, expand = cql.with_ids(some), ("space", *fields)
             return await collect(
-                lambda at, size: self.search(query, size, expand, at, excerpts=False), len(some), ""
+                lambda at, size: self.search(
+                    query, size, expand, at, excerpts=False, keep=keep, include_archived=True
+                ),
+                len(some),
+                "",
             )
 
         batches = await all_of(*map(fetch, chunks(ids, IDS_PER_REQUEST)))
         return {row.id: row for batch in batches for row in batch.items}
 
-    async def content(self, content_id: str, below: Below | None = None) -> Content:
-        """A page, blog post, comment or attachment, freshly rendered."""
+    async def content(
+        self, content_id: str, below: Below | None = None, *, version: int = 0
+    ) -> Content:
+        """A page, blog post, comment or attachment, freshly rendered. Version 0 is the current."""
         try:
             content = await self._content(content_id, below)
         except errors.NotFound:
             raise missing(content_id) from None
         self.allowlist.require(content.space.key)
-        return content
+        return await self.at_version(content, version) if version else content
 
     async def content_with(
         self, content_id: str, below: Below, limit: int, tasks: Tasks
@@ -149,7 +172,7 @@ class Site(ABC):
             found, end = await self._admitted_spaces(), start + limit
             spaces = Batch(found[start:end], str(end) if end < len(found) else "")
         else:
-            spaces = await self._list_all(self._spaces_path, {}, v1.SpaceJson, limit, position)
+            spaces = await self.list_all(self._spaces_path, {}, v1.SpaceJson, limit, position)
         return Batch([space.to_space(self.url) for space in spaces.items], spaces.next)
 
     async def home_page_id(self, key: str) -> str:
@@ -173,15 +196,49 @@ class Site(ABC):
 
     # These take content that `content` returned, and so has passed the allowlist.
 
+    async def at_version(self, page: Content, number: int) -> Content:
+        """One version of a current page, with the place, labels and files that it has now."""
+        if number == page.version:
+            return page
+        if page.type not in ("page", "blogpost"):
+            raise errors.InvalidArgument(
+                f"Earlier versions can be read of pages and blog posts, not of this {page.type}."
+            )
+        old = None
+        if 0 < number < page.version:
+            with suppress(errors.NotFound):
+                old = await self._earlier(page, number, "view")
+        if not old or old.version != number:
+            raise errors.NotFound(
+                f"Page {page.id} has no version {number}; the current one is {page.version}."
+                " get_page_history lists its versions."
+            )
+        return replace(
+            page,
+            title=old.title,
+            url=f"{self.url}/pages/viewpage.action?pageId={page.id}&pageVersion={number}",
+            version=number,
+            latest_version=page.version,
+            modified=old.modified,
+            author=old.author,
+            message=old.message,
+            status=HISTORICAL,
+            view=old.view,
+            storage=None,
+        )
+
+    async def storage_of(self, page: Content) -> str:
+        """The source of the version that `page` is."""
+        if page.status == HISTORICAL:
+            return (await self._earlier(page, page.version, "storage")).storage or ""
+        return await self._storage(page)
+
     async def attachments(self, page: Content) -> Batch[Content]:
         return await self._listed(page, "attachment", MAX_LISTED)
 
     @abstractmethod
     async def comments(self, page: Content) -> list[Comment]:
         """Whole threads, footer and inline. A warning says if some are missing."""
-
-    @abstractmethod
-    async def storage_of(self, page: Content) -> str: ...
 
     async def download(self, attachment: Content, max_bytes: int) -> bytes:
         path = self._download_path(attachment)
@@ -212,6 +269,13 @@ class Site(ABC):
         """`below` is the list that will be wanted next."""
 
     @abstractmethod
+    async def _earlier(self, page: Content, number: int, body: str) -> Content:
+        """`body` is "view" or "storage"."""
+
+    @abstractmethod
+    async def _storage(self, page: Content) -> str: ...
+
+    @abstractmethod
     async def _below(self, page: Content, kind: Below, limit: int) -> Batch[Content]: ...
 
     @abstractmethod
@@ -236,7 +300,7 @@ class Site(ABC):
 
     async def _admitted_spaces(self) -> list[v1.SpaceJson]:
         """One request on most sites. Those beyond the list's first page are asked for by key."""
-        first = await self._list(self._spaces_path, {}, v1.SpaceJson, "")
+        first = await self.list_page(self._spaces_path, {}, v1.SpaceJson, "")
         found = {at.key.lower(): at for at in first.items if self.allowlist.admits(at.key)}
         rest = [key for key in self.allowlist.keys if first.next and key.lower() not in found]
         for space in filter(None, await all_of(*map(self._space_by_key, rest))):
@@ -246,7 +310,7 @@ class Site(ABC):
     async def _space_by_key(self, key: str) -> v1.SpaceJson | None:
         # Unlike CQL, the filter may mind case; keys are mostly upper case.
         for spelling in dict.fromkeys([key, key.upper()]):
-            found = await self._list_all(
+            found = await self.list_all(
                 self._spaces_path, self._space_filter(spelling), v1.SpaceJson
             )
             for space in found.items:
@@ -254,21 +318,23 @@ class Site(ABC):
                     return space
         return None
 
-    async def _get(self, path: str, params: Params, shape: type[T]) -> T:
+    # For modules with routes of their own. These do not apply the allowlist.
+
+    async def get_json(self, path: str, params: Params, shape: type[T]) -> T:
         return v1.parse(await self._requester.get(self._root + path, params), shape)
 
-    async def _list(
+    async def list_page(
         self, path: str, params: Params, row: type[T], position: str, limit: int = ROWS_PER_REQUEST
     ) -> Batch[T]:
         shape = v1.Listing[row]  # type: ignore[valid-type]
-        listing = await self._get(path, {**params, **self._paging(position, limit)}, shape)
+        listing = await self.get_json(path, {**params, **self._paging(position, limit)}, shape)
         return Batch(listing.results, self._next(listing, position))
 
-    async def _list_all(
+    async def list_all(
         self, path: str, params: Params, row: type[Row], limit: int = MAX_LISTED, position: str = ""
     ) -> Batch[Row]:
         return await collect(
-            lambda position, wanted: self._list(path, params, row, position, wanted),
+            lambda position, wanted: self.list_page(path, params, row, position, wanted),
             limit,
             position,
         )

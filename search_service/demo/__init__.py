@@ -3,7 +3,7 @@
 from search_service.demo.behaviour import Behaviour, Fault
 from search_service.demo.content.beir import BEIR_FIRST_ID, beir_wiki
 from search_service.demo.content.bundled import bundled_wiki
-from search_service.demo.content.model import CLOUD_ID, USERS, Content, Space, User, Wiki
+from search_service.demo.content.model import CLOUD_ID, USERS, Content, Space, User, Version, Wiki
 from search_service.demo.server import DemoConfluence, LoggedRequest
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "LoggedRequest",
     "Space",
     "User",
+    "Version",
     "Wiki",
     "beir_wiki",
     "bundled_wiki",

@@ -89,7 +89,12 @@ class DemoConfluence:
         """Add the content, or make it the next version of the one with its id."""
         site = self._site
         if old := site.contents.get(content.id):
-            content = replace(content, version=old.version + 1, modified=datetime.now(UTC))
+            content = replace(
+                content,
+                version=old.version + 1,
+                modified=datetime.now(UTC),
+                history=[*old.history, old.as_version()],
+            )
         site.store(content)
         if (stored := site.contents.get(content.id)) and not self.behaviour.index_lags:
             self._index.update([stored, *site.subtree(stored.id)])

@@ -65,6 +65,7 @@ def _page_response(page: pages.Page, call: Call) -> pb.GetPageContentResponse:
     return pb.GetPageContentResponse(
         id=content.id,
         title=content.title,
+        status=content.status,
         url=content.url,
         space=messages.space_of(content),
         version=messages.version(content),

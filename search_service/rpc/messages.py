@@ -33,12 +33,18 @@ def hit(found: Hit, explain: bool = False) -> content_pb2.Hit:
 
 def child(content: Content) -> content_pb2.Child:
     return content_pb2.Child(
-        id=content.id, title=content.title, type=content.type, version=version(content)
+        id=content.id,
+        title=content.title,
+        type=content.type,
+        version=version(content),
+        status=content.status,
     )
 
 
 def space(listed: Space) -> content_pb2.Space:
-    return content_pb2.Space(key=listed.key, name=listed.name, type=listed.type, url=listed.url)
+    return content_pb2.Space(
+        key=listed.key, name=listed.name, type=listed.type, url=listed.url, status=listed.status
+    )
 
 
 def space_of(content: Content) -> content_pb2.Space | None:

@@ -58,6 +58,7 @@ class _Listed(NamedTuple):
 
 
 class Cloud(Site):
+    is_cloud = True
     _spaces_path = f"{_V2}/spaces"
 
     def _paging(self, position: str, limit: int) -> Params:
@@ -80,7 +81,7 @@ class Cloud(Site):
     async def _content(self, content_id: str, below: Below | None) -> Content:
         likely = _likely_kind(content_id)
         with Tasks() as tasks:
-            indexed = tasks.start(self._indexed([content_id], HIT_FIELDS))
+            indexed = tasks.start(self._indexed([content_id], (*HIT_FIELDS, "childTypes.comment")))
             found = await self._find(content_id, [likely], "view")
             row = next(iter((await indexed).values()), None)
         if not found:
@@ -95,6 +96,7 @@ class Cloud(Site):
             is_indexed = row and row.version == content.version and row.author
             content.author = row.author if row and is_indexed else await self._author(item)
             await placed
+        content.has_comments = bool(row and row.has_comments)
         return content
 
     async def _from_index(self, row: Content | None) -> Content:
@@ -114,10 +116,12 @@ class Cloud(Site):
             # The index may still place a moved page in its old space, too risky with an allowlist.
             is_trusted = row and row.space.key and not self.allowlist
             if row and is_trusted and row.container and owner_id in (row.container.id, None):
-                content.space, content.container = row.space, row.container
+                content.container = row.container
+                content.place_in(row.space)
             else:
                 owner = await self._owner(route, item)
-                content.space = await self._space(owner.space_id)
+                content.status = content.status or v1.shown_status(owner.status)
+                content.place_in(await self._space(owner.space_id))
                 content.container = Ref(owner.id, owner.title)
             return
         with Tasks() as tasks:
@@ -125,7 +129,7 @@ class Cloud(Site):
             is_stale = item.parent_id and not (known and known[-1].id == item.parent_id)
             above = tasks.start(self._ancestors(route, item.id)) if is_stale else None
             is_placed = row and row.space.id == item.space_id
-            content.space = row.space if row and is_placed else await self._space(item.space_id)
+            content.place_in(row.space if row and is_placed else await self._space(item.space_id))
             content.ancestors = known if item.parent_id else []
             if above:
                 content.ancestors = await self.call.or_else(above, [], "The breadcrumb is missing.")
@@ -139,7 +143,7 @@ class Cloud(Site):
             params = {"body-format": body} if body and route not in _BODILESS else {}
             if body == "view" and route in ("pages", "blogposts"):
                 params["include-labels"] = "true"
-            return await self._get(f"{_V2}/{route}/{content_id}", params, v2.Item)
+            return await self.get_json(f"{_V2}/{route}/{content_id}", params, v2.Item)
 
         with Tasks() as tasks:
             asked = {route: tasks.start(ask(route)) for route in _KINDS if _KINDS[route] in kinds}
@@ -160,7 +164,7 @@ class Cloud(Site):
     async def _owner(self, route: str, item: v2.Item) -> v2.Item:
         """The page or blog post that a comment or attachment belongs to."""
         while item.parent_comment_id and not (item.page_id or item.blog_post_id):
-            item = await self._get(f"{_V2}/{route}/{item.parent_comment_id}", {}, v2.Item)
+            item = await self.get_json(f"{_V2}/{route}/{item.parent_comment_id}", {}, v2.Item)
         if not (owner_id := item.page_id or item.blog_post_id):
             raise errors.NotFound
         return await self._item(owner_id, "page" if item.page_id else "blogpost")
@@ -175,7 +179,7 @@ class Cloud(Site):
         found: dict[str, Content] = {}
         with suppress(*_CLOSED):
             requests = (
-                self._get(f"{_V2}/pages", {"id": ",".join(some), "limit": len(some)}, _Items)
+                self.get_json(f"{_V2}/pages", {"id": ",".join(some), "limit": len(some)}, _Items)
                 for some in chunks(ids, ROWS_PER_REQUEST)
             )
             for listing in await all_of(*requests):
@@ -186,15 +190,15 @@ class Cloud(Site):
         if item.version and item.version.author_id:
             with suppress(*_CLOSED, errors.ConfluenceUnavailable, errors.Throttled):
                 params = {"accountId": item.version.author_id}
-                return (await self._get("/rest/api/user", params, v1.User)).display_name or ""
+                return (await self.get_json("/rest/api/user", params, v1.User)).display_name or ""
         return ""
 
     async def _space(self, space_id: str | None) -> Space:
-        found = await self._list_all(self._spaces_path, {"ids": space_id or ""}, v1.SpaceJson)
-        return next((Space(at.key, at.name) for at in found.items if at.id == space_id), Space())
+        found = await self.list_all(self._spaces_path, {"ids": space_id or ""}, v1.SpaceJson)
+        return next((at.to_brief_space() for at in found.items if at.id == space_id), Space())
 
     async def _ancestors(self, route: str, item_id: str) -> list[Ref]:
-        above = await self._get(f"{_V2}/{route}/{item_id}/ancestors", {"limit": 250}, _Items)
+        above = await self.get_json(f"{_V2}/{route}/{item_id}/ancestors", {"limit": 250}, _Items)
         rows = await self._summaries([item.id for item in above.results])
         if len(rows) < len(above.results):
             self.call.warn("Confluence did not name everything above this page.")
@@ -205,7 +209,14 @@ class Cloud(Site):
             return (await self._space(page[1].space_id)).key
         return (await self._content(content_id, None)).space.key
 
-    async def storage_of(self, page: Content) -> str:
+    async def _earlier(self, page: Content, number: int, body: str) -> Content:
+        params: Params = {"version": number, "body-format": body}
+        item = await self.get_json(f"{_V2}/{page.type}s/{page.id}", params, v2.Item)
+        old = item.to_content(page.type, self.url)
+        old.author = await self._author(item) if body == "view" else ""
+        return old
+
+    async def _storage(self, page: Content) -> str:
         item = await self._item(page.id, page.type, "storage")
         return item.to_content(page.type, self.url).storage or ""
 
@@ -224,13 +235,13 @@ class Cloud(Site):
         if kind == "page":
             return await self._direct_children(f"pages/{page.id}", limit, "")
         path = f"{_V2}/{page.type}s/{page.id}/attachments"
-        batch = await self._list_all(path, {}, v2.Item, limit)
+        batch = await self.list_all(path, {}, v2.Item, limit)
         return Batch([item.to_content(kind, self.url) for item in batch.items], batch.next)
 
     async def _direct_children(self, parent: str, limit: int, position: str) -> Batch[Content]:
         # Not `children`: that leaves out folders, and so all that lies in them.
         path = f"{_V2}/{parent}/direct-children"
-        batch = await self._list_all(path, {}, v2.Item, limit, position)
+        batch = await self.list_all(path, {}, v2.Item, limit, position)
         items = [item for item in batch.items if item.status != "trashed"]
         rows = await self._summaries([item.id for item in items if item.type == "page"])
         children = [item.to_content(item.type, self.url) for item in items]
@@ -268,7 +279,7 @@ class Cloud(Site):
         return None
 
     async def _comments_at(self, path: str, route: str) -> list[_Listed]:
-        batch = await self._list_all(f"{_V2}/{path}", {}, v2.Item)
+        batch = await self.list_all(f"{_V2}/{path}", {}, v2.Item)
         if batch.next:
             self.call.warn(f"Only the first {len(batch.items)} {route} were read.")
         return [_Listed(route, item, item.to_comment(self.url)) for item in batch.items]
@@ -301,7 +312,7 @@ class Cloud(Site):
             comment.content.view, comment.content.author = row.view, row.author
         else:
             path = f"{_V2}/{listed.route}/{listed.item.id}"
-            item = await self._get(path, {"body-format": "view"}, v2.Item)
+            item = await self.get_json(path, {"body-format": "view"}, v2.Item)
             comment.content = item.to_content("comment", self.url)
             comment.content.author = await self._author(item)
 
@@ -313,9 +324,9 @@ class Cloud(Site):
             return None
         path = f"{_V2}/{'blogposts' if posting_day else 'pages'}"
         params: Params = {"space-id": space.id, "title": title}
-        found = (await self._list_all(path, params, v2.Item)).items
+        found = (await self.list_all(path, params, v2.Item)).items
         # Blog posts can share a title.
-        found.sort(key=lambda item: not (item.created_at or "").startswith(posting_day))
+        found.sort(key=lambda item: not str(item.created_at).startswith(posting_day))
         return found[0].id if found else None
 
     def _download_path(self, attachment: Content) -> str:

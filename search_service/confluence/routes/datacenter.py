@@ -16,6 +16,7 @@ _EXPANSION_CAP = 25
 
 
 class DataCenter(Site):
+    is_cloud = False
     _spaces_path = "/rest/api/space"
 
     def _paging(self, position: str, limit: int) -> Params:
@@ -32,7 +33,9 @@ class DataCenter(Site):
 
     async def _content(self, content_id: str, below: Below | None) -> Content:
         expand = f"{_CONTENT_FIELDS},children.{below}.version" if below else _CONTENT_FIELDS
-        found = await self._get(f"{_CONTENT}/{content_id}", {"expand": expand}, v1.ContentJson)
+        if below != "page":
+            expand += ",children.comment"
+        found = await self.get_json(f"{_CONTENT}/{content_id}", {"expand": expand}, v1.ContentJson)
         if found.status == "trashed":
             raise errors.NotFound
         content = found.to_content(self.url)
@@ -42,11 +45,22 @@ class DataCenter(Site):
         return content
 
     async def _space_key_of(self, content_id: str) -> str:
-        found = await self._get(f"{_CONTENT}/{content_id}", {"expand": "space"}, v1.ContentJson)
+        found = await self.get_json(f"{_CONTENT}/{content_id}", {"expand": "space"}, v1.ContentJson)
         return found.space.key if found.space else ""
 
-    async def storage_of(self, page: Content) -> str:
-        found = await self._get(f"{_CONTENT}/{page.id}", {"expand": "body.storage"}, v1.ContentJson)
+    async def _earlier(self, page: Content, number: int, body: str) -> Content:
+        params: Params = {
+            "status": "historical",
+            "version": number,
+            "expand": f"body.{body},version",
+        }
+        found = await self.get_json(f"{_CONTENT}/{page.id}", params, v1.ContentJson)
+        return found.to_content(self.url)
+
+    async def _storage(self, page: Content) -> str:
+        found = await self.get_json(
+            f"{_CONTENT}/{page.id}", {"expand": "body.storage"}, v1.ContentJson
+        )
         return found.to_content(self.url).storage or ""
 
     async def _children(self, page_id: str, limit: int, position: str) -> Batch[Content]:
@@ -59,11 +73,11 @@ class DataCenter(Site):
         self, page_id: str, kind: Below, limit: int, position: str
     ) -> Batch[Content]:
         path = f"{_CONTENT}/{page_id}/child/{kind}"
-        batch = await self._list_all(path, {"expand": "version"}, v1.ContentJson, limit, position)
+        batch = await self.list_all(path, {"expand": "version"}, v1.ContentJson, limit, position)
         return Batch([row.to_content(self.url) for row in batch.items], batch.next)
 
     async def comments(self, page: Content) -> list[Comment]:
-        batch = await self._list_all(
+        batch = await self.list_all(
             f"{_CONTENT}/{page.id}/child/comment",
             {"expand": _COMMENT_FIELDS, "depth": "all"},
             v1.ContentJson,
@@ -97,7 +111,7 @@ class DataCenter(Site):
         if posting_day:
             params |= {"type": "blogpost", "postingDay": posting_day}
         try:
-            found = await self._get(_CONTENT, params, v1.Listing[v1.Titled])
+            found = await self.get_json(_CONTENT, params, v1.Listing[v1.Titled])
         except errors.NotFound:
             return None  # the space is unknown
         return str(found.results[0].id) if found.results else None

@@ -9,7 +9,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 from msgspec import Struct, field
 
-from search_service.confluence.model import Content, Ref, Space
+from search_service.confluence.model import ARCHIVED, Content, Ref, Space
 from search_service.confluence.transport import decode
 from search_service.errors import NotConfluence
 from search_service.runtime.http import Reply
@@ -30,6 +30,11 @@ def parse(reply: Reply, shape: type[T]) -> T:
         return decode(reply, shape)
     except NotConfluence:
         return decode(replace(reply, body=_NULL_FIELD.sub(b'?":null', reply.body)), shape)
+
+
+def shown_status(status: str) -> str:
+    """Confluence's status as results carry it."""
+    return ARCHIVED if status.lower() == ARCHIVED else ""
 
 
 class Json(Struct, rename="camel", gc=False):
@@ -64,6 +69,7 @@ class Titled(Json):
     id: str | int = ""
     title: str = ""
     type: str = ""
+    status: str = ""
 
 
 class SpaceJson(Json):
@@ -71,6 +77,7 @@ class SpaceJson(Json):
     name: str = ""
     type: str = ""
     id: str | int = ""
+    status: str = ""
     homepage: Titled | None = None
     homepage_id: str | None = None  # v2, whose spaces are otherwise alike
     current_active_alias: str = ""  # what links show after the key was renamed
@@ -78,7 +85,10 @@ class SpaceJson(Json):
 
     def to_space(self, site_url: str) -> Space:
         path = self.links.webui or f"/display/{self.key}"
-        return Space(self.key, self.name, self.type, site_url + path, str(self.id))
+        return replace(self.to_brief_space(), type=self.type, url=site_url + path)
+
+    def to_brief_space(self) -> Space:
+        return Space(self.key, self.name, id=str(self.id), status=shown_status(self.status))
 
 
 class User(Json):
@@ -89,6 +99,7 @@ class Version(Json):
     number: int = 0
     when: datetime | None = None
     by: User | None = None
+    message: str = ""
 
 
 class Value(Json):
@@ -131,6 +142,15 @@ class Extensions(Json):
 class Children(Json):
     page: "Listing[ContentJson] | None" = None
     attachment: "Listing[ContentJson] | None" = None
+    comment: Listing[Titled] | None = None
+
+
+class Flag(Json):
+    value: bool = False
+
+
+class ChildTypes(Json):
+    comment: Flag | None = None
 
 
 class ContentJson(Json):
@@ -146,21 +166,25 @@ class ContentJson(Json):
     metadata: Metadata | None = None
     extensions: Extensions | None = None
     children: Children | None = None
+    child_types: ChildTypes | None = None  # Cloud only
     links: Links = field(name="_links", default=Links())
 
     def to_content(self, site_url: str) -> Content:
         url = site_url + self.links.path_of(self.type, self.id)
         content = Content(str(self.id), self.type, self.title, url)
+        content.status = shown_status(self.status)
         if self.space:
-            content.space = Space(self.space.key, self.space.name, id=str(self.space.id))
+            content.place_in(self.space.to_brief_space())
         if self.version:
             content.version, content.modified = self.version.number, self.version.when
             content.author = (self.version.by and self.version.by.display_name) or ""
+            content.message = self.version.message
         if self.type not in ("comment", "attachment"):
             # A comment's ancestors are other comments, and a page's container is its space.
             content.ancestors = [Ref(str(page.id), page.title) for page in self.ancestors]
         elif self.container:
             content.container = Ref(str(self.container.id), self.container.title)
+            content.status = content.status or shown_status(self.container.status)
         if self.body:
             content.view = self.body.view.value if self.body.view else None
             content.storage = self.body.storage.value if self.body.storage else None
@@ -171,6 +195,10 @@ class ContentJson(Json):
         if self.extensions:
             content.media_type = self.extensions.media_type or content.media_type
             content.file_size = self.extensions.file_size
+        if self.children and self.children.comment:
+            content.has_comments = bool(self.children.comment.results)
+        elif self.child_types and self.child_types.comment:
+            content.has_comments = self.child_types.comment.value
         content.download_path = self.links.download
         return content
 
@@ -193,8 +221,8 @@ class SearchRow(Json):
         if self.content:
             content = self.content.to_content(site_url)
         elif self.space:
-            space = Space(self.space.key, self.space.name)
-            content = Content(space.key, "space", space.name, site_url + self.url, space)
+            content = Content(self.space.key, "space", self.space.name, site_url + self.url)
+            content.place_in(self.space.to_brief_space())
         else:
             content = Content("", self.entity_type, plain_text(self.title), site_url + self.url)
         content.excerpt = plain_text(self.excerpt or "")

@@ -12,6 +12,7 @@ class Version(v1.Json):
     number: int = 0
     created_at: datetime | None = None
     author_id: str | None = None
+    message: str = ""
 
 
 class Properties(v1.Json):
@@ -30,7 +31,8 @@ class Item(v1.Json):
     page_id: str | None = None
     blog_post_id: str | None = None
     parent_comment_id: str | None = None
-    created_at: str | None = None
+    # A folder's is a number of milliseconds, against the spec (ctreminiom/go-atlassian #447).
+    created_at: str | float | None = None
     version: Version | None = None
     body: v1.Body | None = None
     labels: v1.Labels | None = None
@@ -49,6 +51,8 @@ class Item(v1.Json):
             site_url + self.links.path_of(kind, self.id),
             version=self.version.number if self.version else 0,
             modified=self.version.created_at if self.version else None,
+            message=self.version.message if self.version else "",
+            status=v1.shown_status(self.status),
             labels=[label.name for label in self.labels.results] if self.labels else [],
             view=body.view.value if body.view else None,
             storage=body.storage.value if body.storage else None,

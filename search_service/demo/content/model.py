@@ -1,9 +1,11 @@
 """What a demo wiki is made of, and who can log in to it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta, timezone
 
 CLOUD_ID = "0d3e0000-1111-4222-8333-444455556666"
+# Pages can lie under these. Data Center has none, and shows such pages one level up.
+CLOUD_ONLY = ("folder", "whiteboard", "database", "embed")
 ACCOUNT_TIME_ZONE = timezone(timedelta(hours=3))
 
 
@@ -37,6 +39,7 @@ class User:
 USERS = {
     "alice": User("alice", "Alice Orlova", "8a7f808a0001", "712020:0a11ce", sees_restricted=True),
     "bob": User("bob", "Bob Miller", "8a7f808a0002", "712020:000b0b", sees_restricted=False),
+    "anna": User("anna", "Anna Miller", "8a7f808a0003", "712020:00a22a", sees_restricted=False),
 }
 
 
@@ -59,8 +62,20 @@ class Space:
 
 
 @dataclass
+class Version:
+    """What a page was before an edit."""
+
+    number: int
+    when: datetime
+    storage: str
+    author: str = "alice"
+    message: str = ""
+    title: str = ""  # empty if it was the same as now
+
+
+@dataclass
 class Content:
-    """A page, blogpost, folder, comment or attachment. A space's first page is its home page."""
+    """A page, blogpost, comment, attachment or CLOUD_ONLY. A space's first page is its home."""
 
     id: str  # digits; Cloud shows an attachment's with "att" in front
     type: str = "page"
@@ -72,12 +87,37 @@ class Content:
     author: str = "alice"
     modified: datetime = datetime(2026, 1, 15, 9, tzinfo=UTC)
     version: int = 1
+    message: str = ""  # what the author wrote about this version
+    history: list[Version] = field(default_factory=list)  # oldest first; numbers may be missing
     restricted: bool = False  # alice only, with everything below it
     status: str = "current"  # or trashed, archived
     anchor: str | None = None  # the text that an inline comment marks
     resolved: bool = False
     media_type: str = "application/octet-stream"
     data: bytes = b""
+
+    def versions(self) -> list["Content"]:
+        """Each version as a content of its own, oldest first. The last is this one."""
+        earlier = [
+            replace(
+                self,
+                status="historical",
+                version=old.number,
+                modified=old.when,
+                storage=old.storage,
+                author=old.author,
+                message=old.message,
+                title=old.title or self.title,
+                history=[],
+            )
+            for old in self.history
+        ]
+        return [*earlier, self]
+
+    def as_version(self) -> Version:
+        return Version(
+            self.version, self.modified, self.storage, self.author, self.message, self.title
+        )
 
 
 @dataclass

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from urllib.parse import quote, quote_plus
 
-from search_service.demo.content.model import USERS, Content, Space, User, Wiki
+from search_service.demo.content.model import CLOUD_ONLY, USERS, Content, Space, User, Wiki
 
 # Data Center puts only such titles in a link; the others go by id.
 _LINKABLE_TITLE = re.compile(r"[A-Za-z0-9 ,:-]*[A-Za-z0-9]")
@@ -25,7 +25,7 @@ class Site:
         self._space_ids = {key: 9001 + number for number, key in enumerate(self.spaces)}
         self._children: defaultdict[str | None, dict[str, Content]] = defaultdict(dict)
         self._homepages: dict[str, str] = {}
-        self._folders = {c.id: c for c in wiki.contents if c.type == "folder"}
+        self._folders = {c.id: c for c in wiki.contents if c.type in CLOUD_ONLY}
         for content in wiki.contents:
             self.store(content)
 
@@ -41,23 +41,31 @@ class Site:
             raise ValueError(f"Content {content.id} is in the unknown space {content.space!r}")
         content = replace(content)
         if not self.cloud:
-            if content.type == "folder":
+            if content.type in CLOUD_ONLY:
                 self._folders[content.id] = content
                 return
             while folder := self._folders.get(content.parent or ""):
                 content.parent = folder.parent
                 content.restricted |= folder.restricted
-        for user in USERS.values():
-            mention = (
-                f'account-id="{user.account_id}"' if self.cloud else f'userkey="{user.user_key}"'
-            )
-            content.storage = content.storage.replace(f'userkey="{user.username}"', mention)
+        content.storage = self._with_user_ids(content.storage)
+        content.history = [
+            replace(old, storage=self._with_user_ids(old.storage)) for old in content.history
+        ]
         if (old := self.contents.get(content.id)) and old.parent != content.parent:
             del self._children[old.parent][old.id]
         self.contents[content.id] = self._children[content.parent][content.id] = content
         if content.type == "page":
             self._homepages.setdefault(content.space.upper(), content.id)
         self.views.clear()
+
+    def _with_user_ids(self, storage: str) -> str:
+        """A wiki's source mentions people by user name; a site keeps their ids."""
+        for user in USERS.values():
+            mention = (
+                f'account-id="{user.account_id}"' if self.cloud else f'userkey="{user.user_key}"'
+            )
+            storage = storage.replace(f'userkey="{user.username}"', mention)
+        return storage
 
     def space_of(self, content: Content) -> Space:
         return self.spaces[content.space.upper()]
@@ -94,8 +102,12 @@ class Site:
         return [
             child
             for child in self._children[content.id].values()
-            if child.type in types and child.status == "current" and self.may_see(child, user)
+            if child.type in types and self.is_listed(child) and self.may_see(child, user)
         ]
+
+    def is_listed(self, content: Content) -> bool:
+        """Cloud's lists have archived pages too."""
+        return content.status == "current" or (self.cloud and content.status == "archived")
 
     def may_enter(self, space: Space, user: User | None) -> bool:
         if user is None:
@@ -119,7 +131,8 @@ class Site:
         return [
             content
             for content in self.contents.values()
-            if (content.type, content.status) == (type_, "current")
+            if content.type == type_
+            and self.is_listed(content)
             and (space is None or content.space.upper() == space.upper())
             and (title is None or content.title.lower() == title.lower())
             and self.may_see(content, user)
@@ -153,8 +166,8 @@ class Site:
             return f"/pages/viewpage.action?pageId={content.id}"
         if content.id == self.homepage_id(space):
             return f"{root}/overview"
-        if content.type == "folder":
-            return f"{root}/folder/{content.id}"
+        if content.type in CLOUD_ONLY:
+            return f"{root}/{content.type}/{content.id}"
         slug = "+".join(re.findall(r"[A-Za-z0-9.-]+", content.title))
         return f"{root}/{'blog' if day else 'pages'}{day}/{content.id}/{slug}".rstrip("/")
 

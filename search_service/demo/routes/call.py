@@ -52,15 +52,23 @@ class Call:
         except ValueError as error:
             raise ApiError(400, "Invalid cursor") from error
 
+    def spaces_open(self) -> list[Space]:
+        return [s for s in self.site.spaces.values() if self.site.may_enter(s, self.user)]
+
     def spaces(self) -> list[Space]:
         """The spaces that the user may enter, narrowed by `type` and `status`."""
         return [
             space
-            for space in self.site.spaces.values()
-            if self.site.may_enter(space, self.user)
-            and self.get("type") in (None, space.type)
-            and self.get("status") in (None, space.status)
+            for space in self.spaces_open()
+            if self.get("type") in (None, space.type) and self.get("status") in (None, space.status)
         ]
+
+    def asked_version(self, content: Content) -> Content:
+        number = self.number("version", content.version)
+        for version in content.versions():
+            if version.version == number:
+                return version
+        raise ApiError(404, f"No content found with id {content.id} and version {number}")
 
     def body(self, content: Content, form: str) -> Json:
         self.bodies["storage" if form == "storage" else "view"] += 1

@@ -15,7 +15,7 @@ from search_service.demo.routes.v1_shapes import (
 )
 
 
-def _requested(call: Call) -> Content:
+def requested(call: Call) -> Content:
     content = call.site.get(call.get("id"), call.user)
     statuses = {"current", "archived", *call.values("status")}
     if content is None or not (call.site.cloud or statuses & {content.status, "any"}):
@@ -29,10 +29,13 @@ def _with_site_links(call: Call, row: Json) -> Json:
 
 def _content(call: Call) -> Json:
     expand = parse_expand(call.values("expand") or ["history", "space", "version"])
-    return _with_site_links(call, content_json(call, _requested(call), expand))
+    content = requested(call)
+    if "historical" in call.values("status"):
+        content = call.asked_version(content)
+    return _with_site_links(call, content_json(call, content, expand))
 
 
-def _content_list(call: Call, contents: list[Content]) -> Json:
+def content_list(call: Call, contents: list[Content]) -> Json:
     expand = parse_expand(call.values("expand"))
     cap = 100 if "body" in expand else 200 if expand else 500
     return listing(call, contents, lambda content: content_json(call, content, expand), cap)
@@ -41,27 +44,27 @@ def _content_list(call: Call, contents: list[Content]) -> Json:
 def _contents(call: Call) -> Json:
     type_, day = call.get("type") or "page", call.get("postingDay")
     found = call.site.find(call.user, type_, call.get("spaceKey"), call.get("title"))
-    return _content_list(call, [c for c in found if day in (None, f"{c.modified:%Y-%m-%d}")])
+    return content_list(call, [c for c in found if day in (None, f"{c.modified:%Y-%m-%d}")])
 
 
 def _children(call: Call) -> Json:
     kind = call.request.match_info["kind"]
-    children = call.site.children(_requested(call), call.user, kind)
+    children = call.site.children(requested(call), call.user, kind)
     name = call.get("filename")
-    return _content_list(call, [child for child in children if name in (None, child.title)])
+    return content_list(call, [child for child in children if name in (None, child.title)])
 
 
 def _comments(call: Call) -> Json:
-    comments = call.site.children(_requested(call), call.user, "comment")
+    comments = call.site.children(requested(call), call.user, "comment")
     if call.get("depth") == "all":
         comments = [each for root in comments for each in (root, *call.site.subtree(root.id))]
-    return _content_list(call, comments)
+    return content_list(call, comments)
 
 
 def _properties(call: Call) -> Json:
     """Only mcp-atlassian asks for these, in the benchmarks."""
-    _requested(call)
-    return _content_list(call, [])
+    requested(call)
+    return content_list(call, [])
 
 
 def _spaces(call: Call) -> Json:
@@ -78,6 +81,12 @@ def _space(call: Call) -> Json:
     if space is None or not call.site.may_enter(space, call.user):
         raise ApiError(404, f"No space found with key : {key}")
     return _with_site_links(call, space_json(call, space, parse_expand(call.values("expand"))))
+
+
+def _space_content(call: Call) -> Json:
+    _space(call)
+    found = call.site.find(call.user, call.request.match_info["kind"], call.get("key"))
+    return content_list(call, [c for c in found if call.get("depth") != "root" or not c.parent])
 
 
 def _user(call: Call) -> Json:
@@ -106,6 +115,7 @@ _CONTENT_ROUTES: dict[str, Handler] = {
     "/rest/api/content/{id}/property": _properties,
     "/rest/api/space": _spaces,
     "/rest/api/space/{key}": _space,
+    "/rest/api/space/{key}/content/{kind:page|blogpost}": _space_content,
 }
 ROUTES: dict[str, Handler] = {
     **{path: _withdrawn_on_cloud(handler) for path, handler in _CONTENT_ROUTES.items()},

@@ -102,11 +102,9 @@ def content_json(call: Call, content: Content, expand: Expand) -> Json:
             case "space":
                 row[name] = space_json(call, site.space_of(content), nested)
             case "version":
-                row[name] = _version(call, content)
+                row[name] = version_json(call, content)
             case "history":
-                version = _version(call, content)
-                row[name] = {"createdBy": version["by"], "createdDate": version["when"]}
-                row[name] |= {"lastUpdated": version} if "lastUpdated" in nested else {}
+                row[name] = history_json(call, content, nested)
             case "ancestors":
                 row[name] = [content_json(call, c, nested) for c in site.ancestors(content)]
             case "container" if page := site.container(content):
@@ -120,12 +118,43 @@ def content_json(call: Call, content: Content, expand: Expand) -> Json:
                 row.setdefault(name, {})["labels"] = labels
             case "children":
                 row[name] = {kind: _children(call, content, kind, nested[kind]) for kind in nested}
+            case "childTypes" if site.cloud:
+                row[name] = {
+                    kind: {"value": bool(site.children(content, call.user, kind))}
+                    for kind in nested
+                }
+            case "restrictions" if "read" in nested:
+                row[name] = {"read": read_restriction(call, content)}
     return row
 
 
-def _version(call: Call, content: Content) -> Json:
+def read_restriction(call: Call, content: Content) -> Json:
+    """The content's own restriction, without those that it inherits."""
+    users = [user_json(USERS["alice"], call.site.cloud)] if content.restricted else []
+    return {
+        "operation": "read",
+        "restrictions": {"user": _embedded(users, 200), "group": _embedded([], 200)},
+    }
+
+
+def history_json(call: Call, content: Content, expand: Expand) -> Json:
+    versions = [version_json(call, version) for version in content.versions()]
+    row = {"latest": True, "createdBy": versions[0]["by"], "createdDate": versions[0]["when"]}
+    if "lastUpdated" in expand:
+        row["lastUpdated"] = versions[-1]
+    if "previousVersion" in expand and len(versions) > 1:
+        row["previousVersion"] = versions[-2]
+    return row
+
+
+def version_json(call: Call, content: Content) -> Json:
     author = user_json(USERS[content.author], call.site.cloud)
-    return {"by": author, "when": call.timestamp(content.modified), "number": content.version}
+    return {
+        "by": author,
+        "when": call.timestamp(content.modified),
+        "number": content.version,
+        "message": content.message,
+    }
 
 
 def _children(call: Call, content: Content, kind: str, expand: Expand) -> Json:
