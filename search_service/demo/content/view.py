@@ -14,7 +14,7 @@ _LOZENGES = {"green": "success", "red": "error", "yellow": "current", "blue": "c
 
 
 def render(site: Site, content: Content, user: User | None, *, export: bool = False) -> str:
-    key = (content.id, user, export)
+    key = (f"{content.id} v{content.version}", user, export)
     if key not in site.views:
         renderer = _Renderer(site, content, user, site.url if export else site.context)
         site.views[key] = renderer.inner(parse(content.storage))
