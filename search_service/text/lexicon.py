@@ -1,25 +1,23 @@
 """What dictionaries know of a Russian or English word: its forms, its role and how common it is."""
 
-import math
 import re
-from collections import defaultdict
-from functools import lru_cache
+from functools import cache, lru_cache
+from pathlib import Path
 from typing import Any
 
+import dawg  # type: ignore[import-not-found,unused-ignore]
 import pymorphy3
 import Stemmer
-import wordfreq
 
 from search_service.text.words import is_russian
 
-_MORPHOLOGY = pymorphy3.MorphAnalyzer()
-_RUSSIAN: dict[str, float] = wordfreq.get_frequency_dict("ru", "small")
-_ENGLISH: dict[str, float] = wordfreq.get_frequency_dict("en", "small")
+# word_lists/build.py says what these files hold.
+_LISTS = Path(__file__).with_name("word_lists")
+_RUSSIAN = dawg.IntCompletionDAWG().load(str(_LISTS / "ru.dawg"))
+_ENGLISH = dawg.IntCompletionDAWG().load(str(_LISTS / "en.dawg"))
+_ENGLISH_STEMS = dawg.CompletionDAWG().load(str(_LISTS / "en_stems.dawg"))
 # With no cache it never leaves C or the GIL within a call, so threads can share it.
 _stem = Stemmer.Stemmer("english", 0).stemWord
-_ENGLISH_BY_STEM = defaultdict(list)
-for _word in filter(str.isalpha, _ENGLISH):
-    _ENGLISH_BY_STEM[_stem(_word)].append(_word)
 _ENGLISH_ENDINGS = ("", "s", "e", "es", "ed", "ing", "y", "ies")
 
 # "стали" is a noun or a verb: a reading at least this likely beside the best one counts too.
@@ -39,16 +37,25 @@ _RUSSIAN_WORD = re.compile("[а-яё]+")
 def frequency(word: str) -> float:
     """Zipf scale: about 7 for "the", 3 for a rare word, and 0 for one rarer than that."""
     table = _RUSSIAN if is_russian(word) else _ENGLISH
-    share = table.get(word) or table.get(word.replace("ё", "е"))
-    return math.log10(share) + 9 if share else 0
+    hundredths: int = table.get(word) or table.get(word.replace("ё", "е"), 0)
+    return hundredths / 100
+
+
+def frequencies(*, russian: bool) -> dict[str, float]:
+    """A language's whole list on the Zipf scale, from the commonest word down."""
+    entries = (_RUSSIAN if russian else _ENGLISH).items()
+    return {word: value / 100 for word, value in sorted(entries, key=lambda entry: -entry[1])}
 
 
 def is_listed(word: str) -> bool:
-    return word in _ENGLISH or word in _RUSSIAN or _MORPHOLOGY.word_is_known(word)
+    if word in _ENGLISH or word in _RUSSIAN:
+        return True
+    return is_russian(word) and _morphology().word_is_known(word)
 
 
 def is_known(word: str) -> bool:
-    return is_listed(word) or _stem(word) in _ENGLISH_BY_STEM
+    """Listed, or a regular form of an English word that is."""
+    return is_listed(word) or bool(_english_words_with(_stem(word)))
 
 
 @lru_cache(maxsize=10_000)
@@ -82,7 +89,7 @@ def forms(word: str) -> tuple[str, ...]:
         # Jargon is in no word list, and takes the regular endings.
         bases = (word, stem, stem[:-1])
         regular = {base + ending for base in bases for ending in _ENGLISH_ENDINGS}
-        found |= {*_ENGLISH_BY_STEM.get(stem, ()), *(one for one in regular if _stem(one) == stem)}
+        found |= {*_english_words_with(stem), *(one for one in regular if _stem(one) == stem)}
     return (
         word,
         *sorted(
@@ -91,9 +98,19 @@ def forms(word: str) -> tuple[str, ...]:
     )
 
 
+def _english_words_with(stem: str) -> list[str]:
+    return [entry.partition(" ")[2] for entry in _ENGLISH_STEMS.keys(f"{stem} ")]
+
+
+@cache
+def _morphology() -> Any:
+    """Loaded by the first search, in about 0.1 s: a service that only reads pages saves 20 MB."""
+    return pymorphy3.MorphAnalyzer()
+
+
 @lru_cache(maxsize=10_000)
 def _readings(word: str) -> list[Any]:
     if not _RUSSIAN_WORD.fullmatch(word):
         return []
-    readings = _MORPHOLOGY.parse(word)
+    readings = _morphology().parse(word)
     return [one for one in readings if one.score >= readings[0].score * _LIKELY_READING]
