@@ -47,6 +47,7 @@ class Behaviour:
     username_header: bool = True
     omit_next_link: bool = False  # on search replies
     revoked: set[str] = field(default_factory=set)  # tokens
+    oauth_tokens: dict[str, str] = field(default_factory=dict)  # live access token: user name
     faults: list[Fault] = field(default_factory=list)
     index_lags: bool = False  # search does not see what is put from now on
     page_sizes: Iterator[int] | None = None  # the most rows in each next page of any list

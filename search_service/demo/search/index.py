@@ -17,7 +17,7 @@ from search_service.demo.content.storage import plain_text
 _TEXT_FIELDS = ("title", "body", "labels", "fullname")
 _KEYWORD_FIELDS = (
     *("id", "type", "space", "space.type", "ancestor", "parent", "container", "label"),
-    *("creator", "exact_title", "reader", "archived"),
+    *("creator", "contributor", "mention", "exact_title", "reader", "archived"),
 )
 _WORD = re.compile(r"(\w+)")
 _EXCERPT_LENGTH = 320
@@ -46,7 +46,8 @@ class Index:
             schema.add_text_field(name, tokenizer_name="site")
         for name in _KEYWORD_FIELDS:
             schema.add_text_field(name, tokenizer_name="raw", index_option="basic")
-        schema.add_integer_field("modified", indexed=True, fast=True)
+        for name in ("created", "lastmodified"):
+            schema.add_integer_field(name, indexed=True, fast=True)
         schema.add_integer_field("entry", fast=True)
         self.schema = schema.build()
         self._index = tantivy.Index(self.schema)
@@ -73,7 +74,8 @@ class Index:
 
     def _fields(self, item: Content | Space | User) -> dict[str, Any]:
         if isinstance(item, User):
-            return {"type": "user", "title": item.display_name, "body": "", "reader": [*USERS]}
+            names = dict.fromkeys(("title", "fullname"), item.display_name)
+            return {"type": "user", **names, "body": "", "reader": [*USERS]}
         site = self.site
         readers = {ANONYMOUS: None, **USERS}
         space = item if isinstance(item, Space) else site.space_of(item)
@@ -95,6 +97,7 @@ class Index:
             titles.append(item.title.replace("_", " "))
         is_text = item.media_type.startswith("text/")
         container = site.container(item)
+        authors = [version.author for version in item.versions()]
         return fields | {
             "id": item.id,
             "type": item.type,
@@ -106,9 +109,12 @@ class Index:
             "ancestor": [above.id for above in site.ancestors(item)],
             "parent": [above.id for above in site.ancestors(item)[-1:]],
             "container": container.id if container else str(site.space_id(space)),
-            "creator": item.author,
+            "creator": authors[0],
+            "contributor": authors,
+            "mention": [user.username for user in USERS.values() if _mentions(item, user)],
             "fullname": USERS[item.author].display_name,
-            "modified": int(item.modified.timestamp()),
+            "created": int(item.versions()[0].modified.timestamp()),
+            "lastmodified": int(item.modified.timestamp()),
             "reader": [name for name, user in readers.items() if site.may_see(item, user)],
         }
 
@@ -141,3 +147,7 @@ class Index:
             for word in parts[1::2]
         ]
         return escape("".join(parts)) if escaped else "".join(parts)
+
+
+def _mentions(content: Content, user: User) -> bool:
+    return any(f'"{key}"' in content.storage for key in (user.user_key, user.account_id))

@@ -16,26 +16,27 @@ from search_service.demo.search.lucene import TextQueries
 
 _EQUALITY = {"=", "!=", "in", "not in"}
 _CONTAINS = {"~", "!~"}
+_PEOPLE = ("creator", "contributor", "mention")
 _OPERATORS = {
     **dict.fromkeys(("type", "space", "space.key", "space.type", "label"), _EQUALITY),
     **dict.fromkeys(("id", "content", "ancestor", "container"), _EQUALITY),
-    **dict.fromkeys(("creator", "contributor"), _EQUALITY),
+    **dict.fromkeys(_PEOPLE, _EQUALITY),
     **dict.fromkeys(("created", "lastmodified"), frozenset({"=", "!=", ">", ">=", "<", "<="})),
     **dict.fromkeys(("text", "sitesearch", "creator.fullname", "contributor.fullname"), _CONTAINS),
+    "user.fullname": _CONTAINS,
     "parent": {"=", "!="},
     "title": _EQUALITY | _CONTAINS,
 }
 _INDEX_FIELDS = {
     "space.key": "space",
     "content": "id",
-    "contributor": "creator",
     "title": "exact_title",
 }
 _TEXT_FIELDS = {"text": ("title", "body", "labels"), "title": ("title",)}
 _TYPES = {"page", "blogpost", "comment", "attachment", "space", "user"}
 _CLOUD_TYPES = _TYPES | {"whiteboard", "database", "embed", "folder", "slide"}
 _SORT_KEYS: dict[str, Callable[[Content], Any]] = {
-    "created": lambda content: content.modified,
+    "created": lambda content: content.versions()[0].modified,
     "lastmodified": lambda content: content.modified,
     "title": lambda content: content.title.lower(),
     "id": lambda content: int(content.id),
@@ -105,7 +106,7 @@ class Search:
         if operator in _CONTAINS:
             return self._text(field, str(clause.values[0]))
         if field in ("created", "lastmodified"):
-            return self._dates(operator, *time_span(clause.values[0]))
+            return self._dates(field, operator, *time_span(clause.values[0]))
         values = [self._keyword(field, value) for value in clause.values]
         if field in ("space", "space.key"):
             self._check_spaces(values)
@@ -132,19 +133,19 @@ class Search:
         if status != 200 and set(keys) - {s.key.lower() for s in self._index.site.spaces.values()}:
             raise ApiError(status, "IllegalArgumentException: parameters should not be empty")
 
-    def _dates(self, operator: str, start: int, end: int) -> Query:
+    def _dates(self, field: str, operator: str, start: int, end: int) -> Query:
         bounds = {">": (end, None), ">=": (start, None), "<": (None, start), "<=": (None, end)}
         low, high = bounds.get(operator, (start, end))
         low, high = -(2**62) if low is None else low, 2**62 if high is None else high
-        query = Query.range_query(self._index.schema, "modified", FieldType.Integer, low, high - 1)
+        query = Query.range_query(self._index.schema, field, FieldType.Integer, low, high - 1)
         return Query.const_score_query(query, 0)
 
     def _keyword(self, field: str, value: str | Function) -> str:
         if isinstance(value, Function):
-            if field in ("creator", "contributor") and value.name.lower() == "currentuser":
+            if field in _PEOPLE and value.name.lower() == "currentuser":
                 return self._user.username if self._user else ""
             raise ApiError(400, f"Could not parse cql : no function {value.name}() for '{field}'")
-        if self._cloud and field in ("creator", "contributor"):
+        if self._cloud and field in _PEOPLE:
             return next((u.username for u in USERS.values() if u.account_id == value), "")
         if field == "type" and value.lower() not in (_CLOUD_TYPES if self._cloud else _TYPES):
             raise ApiError(400, f"Unsupported value for type, got : {value}")
