@@ -28,7 +28,10 @@ def load(tmp_path, data):
         '2,PTO,"отпуск, paid time off",HR\n3,СЭД,,IT\n',
         'Термин;Синонимы\nДМС;медицинская страховка\nPTO;"отпуск\npaid time off"\n',
         "Термин;Синоним 1;\nДМС;медицинская страховка;\nPTO;отпуск;paid time off\n",
-        "| Term | Meaning |\n|---|---|\n| **ДМС** | медицинская страховка |\n"
+        CLEAN.encode("koi8-r"),
+        CLEAN.encode("cp866"),
+        'ДМС = медицинская страховка\n"PTO = отпуск, paid time off"\n',
+        "| Term | Aliases |\n|---|---|\n| **ДМС** | медицинская страховка |\n"
         "| PTO | отпуск, paid time off |\n",
         "- ДМС — медицинская страховка\n- PTO: отпуск, paid time off\n",
     ],
@@ -38,6 +41,27 @@ def test_a_glossary_reads_the_same_however_it_was_saved(tmp_path, data):
     assert glossary.synonyms(["где", "дмс"]) == ["медицинская страховка"]
     assert glossary.synonyms(["pto"]) == ["отпуск", "paid time off"]
     assert glossary.synonyms(["term", "термин", "hr", "1", "may"]) == []
+
+
+def test_short_utf8_is_never_taken_for_another_encoding(tmp_path):
+    assert load(tmp_path, "Т-1 = 0301001").synonyms(["0301001"]) == ["Т-1"]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        'Term,Definition\nHSE,"Health, safety and environment"\n',
+        'Term,Owner,Meaning\r\nHSE,"Ann, Bo","Health, safety\r\nand environment"\r\n',
+        "Термин;Расшифровка\nHSE;Health, safety and environment\n",
+        "| Term | Definition |\n|---|---|\n| HSE | Health, safety and environment |\n",
+        'HSE,"Health, safety and environment"\n',
+        'HSE = "Health, safety and environment"\n',
+    ],
+)
+def test_a_definition_or_a_quoted_phrase_is_not_split_at_its_commas(tmp_path, data):
+    glossary = load(tmp_path, data)
+    assert glossary.synonyms(["hse"]) == ["Health, safety and environment"]
+    assert glossary.synonyms(["health", "ann"]) == []
 
 
 def test_a_phrase_matches_in_any_form_but_only_whole(tmp_path):
@@ -63,6 +87,12 @@ def test_a_hash_within_a_term_is_not_a_comment(tmp_path):
         ("Term,Synonyms\n", "no synonyms"),
         ("Term;Description;Owner\nPTO;vacation;Bob\n", "line 1 looks like a header"),
         ("Словарь\n| Термин | Описание | Автор |\n| ДМС | полис | Аня |\n", "line 2 looks like a"),
+        ("Term,Owner\nPTO,Bob\n", "line 1 looks like a header"),
+        ("Name;Owner\nPTO;Bob\n", "line 1 looks like a header"),
+        ("As of: May\nТермин\tОтветственный\nДМС\tАня\n", "line 2 looks like a header"),
+        ("Term,Definition\nPTO,leave\nHSE,Health, safety\n", "line 3 has more cells"),
+        ('Term,Synonym\nPTO,"leave\nHSE,safety\n', "line 2 opens a quote"),
+        (CLEAN.encode() + b"a = \xff", "line 3 has a broken character"),
         (b"PK\x03\x04\0\0\xff", "not plain text"),
     ],
 )

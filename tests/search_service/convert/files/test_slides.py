@@ -1,0 +1,53 @@
+from io import BytesIO
+
+import pptx
+
+from search_service.convert.markdown import to_markdown
+from tests.support.files import markdown_of, png, saved
+
+TITLE_AND_TEXT, TITLE_ONLY, BLANK = 1, 5, 6
+
+
+def deck_of(*layouts):
+    deck = pptx.Presentation()
+    return deck, *(deck.slides.add_slide(deck.slide_layouts[layout]) for layout in layouts)
+
+
+def test_each_slide_has_a_heading_its_shapes_in_reading_order_and_its_notes():
+    deck, first, second, _, last = deck_of(TITLE_AND_TEXT, BLANK, BLANK, TITLE_ONLY)
+    first.shapes.title.text = "План\vна год"
+    frame = first.placeholders[1].text_frame
+    frame.text = "Goal\nDetail"
+    frame.paragraphs[1].level = 1
+    first.notes_slide.notes_text_frame.text = "Say this"
+    table = second.shapes.add_table(2, 1, 0, 500, 100, 100).table
+    table.cell(0, 0).text, table.cell(1, 0).text = "Year", "2026"
+    second.shapes.add_group_shape().shapes.add_textbox(0, 0, 100, 100).text = "Grouped"
+    last.shapes.add_picture(BytesIO(png()), 0, 0)
+    last.shapes.title.text = "Spare"
+    last.element.set("show", "0")
+    assert markdown_of(saved(deck), "a.pptx") == (
+        "# Slide 1: План на год\n\n- Goal\n  - Detail\n\n> **Speaker notes**\n>\n> Say this\n\n"
+        "# Slide 2\n\nGrouped\n\n| Year |\n| --- |\n| 2026 |\n\n# Slide 3\n\n"
+        "# Slide 4 (hidden): Spare\n\n[Picture: image.png]"
+    )
+
+
+def test_a_slide_has_the_notation_of_a_page():
+    deck, slide = deck_of(BLANK)
+    paragraph = slide.shapes.add_textbox(0, 0, 9, 9).text_frame.paragraphs[0]
+    runs = [
+        ("5", {"strike": "sngStrike"}),
+        ("10", {"baseline": "0"}),
+        ("6", {"baseline": "30000"}),
+        (" CO", {}),
+        ("2", {"baseline": "-25000"}),
+        ("ü", {}),
+    ]
+    for text, looks in runs:
+        run = paragraph.add_run()
+        run.text = text
+        run.font._element.attrib.update(looks)
+    run.font.name = "Wingdings"
+    html = "<h1>Slide 1</h1><s>5</s>10<sup>6</sup> CO<sub>2</sub>✓"
+    assert markdown_of(saved(deck), "a.pptx") == to_markdown(html, "")
