@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+from search_service.text import lexicon
 from search_service.text.quotes import quoted_spans
 from search_service.text.words import WORD
 
@@ -14,22 +15,29 @@ _BEFORE_NORMALISING = str.maketrans(
 )
 _STRESS_MARK = "\u0301"
 
-_GREETING = (
-    "привет(?:ствую)?|коллеги|(?:hi|hello|hey|dear)(?: (?:there|all|everyone|team|guys|folks"
-    "|support))?"
+# Hardly ever what a page is about.
+_REQUEST = (
+    "здравствуй(?:те)?|всем привет|приветствую|заранее (?:спасибо|благодарю)|пожалуйста"
+    "|(?:под|рас)?скажи(?:те)?|помоги(?:те)?|будьте добры|извините|уважаемые коллеги"
+    "|добр(?:ый|ое|ого) (?:день|дня|вечера?|утр[оа]|времени(?: суток)?)"
+    "|thanks?(?: you)? in advance|please|pls|(?:can|could) you (?:help|tell)(?: me)?"
 )
-_POLITENESS = (
-    "здравствуй(?:те)?|всем привет|добр(?:ый|ое|ого) (?:день|дня|вечера?|утр[оа]"
-    "|времени(?: суток)?)|(?:заранее |большое )?(?:спасибо|благодарю)|пожалуйста"
-    "|(?:под|рас)?скажи(?:те)?|помоги(?:те)?|будьте добры|с уважением|извините|уважаемые коллеги"
-    "|good (?:morning|afternoon|evening|day)|(?:many )?thanks?(?: you)?(?: a lot| in advance)?"
-    "|please|pls|cheers|(?:best|kind) regards|sorry|(?:can|could) you (?:help|tell)(?: me)?"
+# These can be the topic too: "hello world example", "thank you letter template".
+_GREETING = (
+    "привет|коллеги|good (?:morning|afternoon|evening|day)|sorry"
+    "|(?:hi|hello|hey|dear)(?: (?:there|all|everyone|team|guys|folks|support))?"
+)
+_THANKS = (
+    "(?:большое )?(?:спасибо|благодарю)(?: большое)?|с уважением"
+    "|(?:many )?thanks?(?: you)?(?: a lot| (?:so|very) much)?|cheers|(?:best|kind) regards"
 )
 # Not as a part of "Hi-Fi" or "thanks.html".
 _COURTESY = re.compile(
-    rf"(?<![\w/@])(?<!\w-)(?:{_POLITENESS}|(?P<greeting>{_GREETING}))(?!\w|[-/@]\w|\.(?-i:[a-z]))",
+    rf"(?<![\w/@])(?<!\w-)(?:{_REQUEST}|(?P<greeting>{_GREETING})|(?P<thanks>{_THANKS}))"
+    r"(?!\w|[-/@]\w|\.(?-i:[a-z]))",
     re.IGNORECASE,
 )
+_NEXT_WORD = re.compile(r" *(\w+)")
 
 
 def normalised(text: str) -> str:
@@ -45,10 +53,21 @@ def without_courtesies(text: str) -> str:
     kept, end = [], 0
     for found in _COURTESY.finditer(text):
         before = text[end : found.start()]
-        # A greeting opens a clause. After another word it is a name: "Windows Hello".
-        is_name = found["greeting"] and before.rstrip()[-1:].isalnum()
-        if not (is_name or any(found.start() in span for span in quoted)):
+        if not (_is_topic(found, before) or any(found.start() in span for span in quoted)):
             kept.append(before)
             end = found.end()
     rest = " ".join(" ".join([*kept, text[end:]]).split()).lstrip(",.! ")
     return rest if WORD.search(rest) else text
+
+
+def _is_topic(courtesy: re.Match[str], before: str) -> bool:
+    """Whether a greeting or thanks is part of a phrase, and no clause of its own."""
+    if not (courtesy["greeting"] or courtesy["thanks"]):
+        return False
+    if before.rstrip(" ")[-1:].isalnum():
+        return True  # "Windows Hello", "how to say thank you"
+    following = _NEXT_WORD.match(courtesy.string, courtesy.end())
+    if not following or _COURTESY.match(courtesy.string, following.start(1)):
+        return False
+    # A question often follows a greeting with no comma: "hi how do I".
+    return bool(courtesy["thanks"]) or not lexicon.is_function_word(following[1].lower())

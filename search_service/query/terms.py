@@ -1,10 +1,10 @@
 """A word of a question: the forms to look for, and how much it counts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from search_service.text import lexicon, spelling
-from search_service.text.words import WORD, keys_of
+from search_service.text import compounds, lexicon, spelling
+from search_service.text.words import UNSPACED, WORD, keys_of, paired
 
 # Of a pasted letter or stack trace, this many of the rarest words are searched for.
 MAX_WORDS = 48
@@ -29,6 +29,15 @@ class Term:
     # that was meant may be spelt.
     correction: str = ""
     spellings: tuple[str, ...] = ()
+    # Where a page may put a hyphen in it: ("wi", "fi") for "wifi".
+    halves: tuple[tuple[str, str], ...] = ()
+    # For a part of a hyphenated word, that word written as one: "wifi" for "wi" and for "fi".
+    closed_form: str = ""
+
+    @property
+    def has_relatives(self) -> bool:
+        """Numbers, codes and pairs of Chinese characters that begin alike are not related."""
+        return self.word.isalpha() and not (len(self.word) > 1 and UNSPACED.match(self.word))
 
     @property
     def identity(self) -> int:
@@ -38,9 +47,12 @@ class Term:
 
 def terms_in(text: str) -> list[Term]:
     """In order, repeats included."""
-    words = WORD.findall(text.lower())
+    text = text.lower()
+    words = paired(WORD.findall(text))
     rarest = set(sorted(dict.fromkeys(words), key=lexicon.frequency)[:MAX_WORDS])
-    return [_term(word) for word in words if word in rarest]
+    terms = [_term(word) for word in words if word in rarest]
+    closed = compounds.closed_forms(text)
+    return [replace(t, closed_form=closed[t.word]) if t.word in closed else t for t in terms]
 
 
 @lru_cache(maxsize=10_000)
@@ -53,4 +65,5 @@ def _term(word: str) -> Term:
     if is_function_word := lexicon.is_function_word(word):
         weight *= SIDE_WEIGHT
     keys = keys_of(" ".join(forms))
-    return Term(word, forms, keys, weight, is_function_word, correction, spellings)
+    halves = () if is_function_word else compounds.halves(word)
+    return Term(word, forms, keys, weight, is_function_word, correction, spellings, halves)

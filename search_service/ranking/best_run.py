@@ -1,4 +1,20 @@
-"""Finds the run of words in each document that holds most of the query."""
+"""Finds the run of words in each document that holds most of the query.
+
+A run starts at a match and takes `RUN_WORDS` words, within one section. A term that it has n times
+earns n / (n + 0.5) of its weight, so two different terms beat one term repeated. Below, the run at
+word 1 has "guest" three times and earns 0.5 × 3/3.5 = 0.43. The run at word 44 has each term once,
+and earns 2 × 0.5 × 1/1.5:
+
+>>> from search_service.query.terms import terms_in
+>>> from search_service.ranking.document import Document
+>>> from search_service.ranking.matches import find_matches
+>>> page = Document.of([("Office", "guest " * 3 + "filler " * 40 + "guest network")])
+>>> matches = find_matches(terms_in("guest network"), [page], seen=[])
+>>> no_title, weights = np.zeros((1, 2)), np.array([0.5, 0.5])
+>>> values, starts = best_runs(matches, ~matches.in_title, no_title, weights)
+>>> round(float(values[0]), 2), starts
+(0.67, [44])
+"""
 
 from itertools import pairwise
 
@@ -14,7 +30,11 @@ _RUNS_AT_ONCE = 8192
 def best_runs(
     matches: Matches, chosen: np.ndarray, title: Floats, weights: Floats
 ) -> tuple[Floats, list[int | None]]:
-    """Each document's best run of `chosen` matches: its value, and the number of its first word."""
+    """Each document's best run of `chosen` matches: its value, and the number of its first word.
+
+    `title` counts each term in each document's title. A run is credited with those, and with the
+    terms in its section's heading.
+    """
     values = _run_values(matches, chosen, title, weights)
     word = matches.word[chosen]
     best = _value(title, weights)
@@ -22,7 +42,7 @@ def best_runs(
     for index, (low, high) in enumerate(pairwise(word.searchsorted(matches.first_word).tolist())):
         if high > low:
             at = low + values[low:high].argmax()
-            best[index], starts[index] = values[at], word[at] - matches.first_word[index]
+            best[index], starts[index] = values[at], int(word[at] - matches.first_word[index])
     return best, starts
 
 

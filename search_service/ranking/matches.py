@@ -1,4 +1,22 @@
-"""Where a query's terms occur in a set of documents, as parallel arrays with a row per match."""
+"""Where a query's terms occur in a set of documents, as parallel arrays with a row per match.
+
+Words are numbered through all the documents, titles included. Here "guest" is term 0 and "network"
+term 1; the first document has words 0 to 3, and the second words 4 to 6:
+
+>>> from search_service.query.terms import terms_in
+>>> documents = [
+...     Document.of([("Guests", "Join the network")]),
+...     Document.of([("Cables", "Networkers only")]),
+... ]
+>>> matches = find_matches(terms_in("guest network"), documents, seen=[])
+>>> matches.word.tolist(), matches.term.tolist(), matches.document.tolist()
+([0, 3, 5], [0, 1, 1], [0, 0, 1])
+
+"Guests" is a form of its term and is in a title. "Networkers" only begins like its term:
+
+>>> matches.strength.tolist(), matches.in_title.tolist()
+([1.0, 1.0, 0.5], [True, False, False])
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -10,6 +28,7 @@ from rapidfuzz.distance import OSA
 
 from search_service.query.terms import Term
 from search_service.ranking.document import Document
+from search_service.ranking.hyphens import other_spellings
 from search_service.text import lexicon, words
 
 Ints = NDArray[np.int64]
@@ -19,7 +38,6 @@ Floats = NDArray[np.float64]
 RELATIVE_STRENGTH = 0.5
 # How alike an unknown word and a candidate's word must be to be taken for the same.
 _LIKENESS = 0.75
-_SIEVE_SIZE = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -44,9 +62,11 @@ def find_matches(
     """`seen` is a sample of the candidates' words, among which to look for what a typo meant."""
     keys = np.concatenate([document.keys for document in documents])
     keys_by_term = [term.keys for term in terms]
+    first_word = np.cumsum([0] + [len(document.keys) for document in documents])
     word, term, exact = _locate(keys_by_term, keys)
+    respelt_word, respelt_term, respelt_exact = other_spellings(terms, documents, keys, first_word)
     # Only a word that no candidate has is taken for a mistake: jargon is in no dictionary either.
-    found = np.bincount(term[exact], minlength=len(terms))
+    found = np.bincount(np.append(term[exact], respelt_term), minlength=len(terms))
     doubtful = [at for at, t in enumerate(terms) if (t.correction or t.spellings) and not found[at]]
     if doubtful:
         vocabulary = sorted(set(words.split(" ".join(seen))))
@@ -54,10 +74,15 @@ def find_matches(
             keys_by_term[at] |= _keys_of_what_was_meant(terms[at], vocabulary)
         word, term, exact = _locate(keys_by_term, keys)
 
-    # Numbers and codes that begin alike are not related.
-    counts = exact | np.array([one.word.isalpha() for one in terms])[term]
+    counts = exact | np.array([one.has_relatives for one in terms])[term]
     word, term, exact = word[counts], term[counts], exact[counts]
-    first_word = np.cumsum([0] + [len(document.keys) for document in documents])
+    if len(respelt_word):
+        word, term = np.append(respelt_word, word), np.append(respelt_term, term)
+        exact = np.append(respelt_exact, exact)
+        # Back into reading order, with one row for a word and a term.
+        _, rows = np.unique(word * len(terms) + term, return_index=True)
+        word, term, exact = word[rows], term[rows], exact[rows]
+
     first_section = np.cumsum([0] + [len(document.section_words) for document in documents])
     bounds = np.concatenate([document.section_words for document in documents])
     bounds += first_word[:-1].repeat(np.diff(first_section))[:, None]
@@ -90,10 +115,7 @@ def _locate(
     by_key = {key: at for at, own in reversed(list(enumerate(keys_by_term))) for key in own}
     wanted = np.array(sorted(by_key) or [0], dtype=np.uint64)
     owner = np.array([by_key.get(key, 0) for key in wanted.tolist()])
-    # Most words match nothing, and one table lookup on a part of the root rules them out.
-    sieve = np.zeros(_SIEVE_SIZE, dtype=bool)
-    sieve[wanted >> 48] = True
-    word = np.flatnonzero(sieve.take((keys >> 48).view(np.int64)))
+    word = words.likely_places(keys, [wanted])
     candidates = keys[word]
     # Keys with one root sort together, so a match is the next key up or the next one down.
     above = wanted.searchsorted(candidates).clip(max=len(wanted) - 1)

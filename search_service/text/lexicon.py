@@ -31,6 +31,8 @@ _ENGLISH_FUNCTION_WORD = re.compile(
     "|i|me|my|we|us|our|you|your|he|she|its?|they|them|their|this|that|these|those|t?here"
     "|what|which|whom?|when|where|why|how|too|very|just|also|any|some"
 )
+# Of a pair of characters: Japanese writes its grammar in hiragana, and Chinese has particles.
+_UNSPACED_FUNCTION_WORD = re.compile("[ぁ-ゖ]+|.?[吗呢をはが].?|的.?|如何|怎么|怎样|什么|哪里|请问")
 _RUSSIAN_WORD = re.compile("[а-яё]+")
 
 
@@ -62,7 +64,9 @@ def is_known(word: str) -> bool:
 def is_function_word(word: str) -> bool:
     """A pronoun, preposition, question word or the like, which says little about the topic."""
     if not (readings := _readings(word)):
-        return bool(_ENGLISH_FUNCTION_WORD.fullmatch(word))
+        return bool(
+            _ENGLISH_FUNCTION_WORD.fullmatch(word) or _UNSPACED_FUNCTION_WORD.fullmatch(word)
+        )
     best = readings[0]
     return best.is_known and (
         best.normal_form in _RUSSIAN_AUXILIARIES

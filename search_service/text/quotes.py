@@ -3,7 +3,7 @@
 import re
 
 # A straight quote that touches a word on its outer side is something else: 15" or a mistyped "Э".
-QUOTED = re.compile(r'(?<!\w)"[^"]+"(?!\w)|«[^«»]+»|[“„][^“”„]+[”“]')
+QUOTED = re.compile(r'(?<!\w)"[^"]+"(?!\w)|«[^«»]+»|[“„][^“”„]+[”“]|「[^「」]+」')
 
 
 def quoted_spans(text: str) -> list[range]:

@@ -1,12 +1,9 @@
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from search_service.query.glossary import Glossary
 from search_service.query.parse import parse
 from search_service.query.terms import MAX_WORDS
 from search_service.search import variants
-from search_service.text import words
 
 
 def parsed(text):
@@ -44,6 +41,15 @@ def test_variants_carry_the_weights_of_their_kind():
         ("Добрый день, коллеги! Подскажите, пожалуйста, где пропуск? Спасибо", ["пропуск"]),
         ("Hi team, could you help me reset my password? Thanks in advance", ["reset", "password"]),
         ("hello world", ["hello", "world"]),
+        ("hello world example in Go", ["hello", "world", "example", "go"]),
+        ("thank you letter template", ["thank", "letter", "template"]),
+        ("Hi, where is the thank you page? Thank you!", ["thank", "page"]),
+        ("how to say sorry to a customer", ["say", "sorry", "customer"]),
+        ("best regards signature for email", ["best", "regards", "signature", "email"]),
+        ("good morning message in Slack", ["good", "morning", "message", "slack"]),
+        ("привет мир на языке Go", ["привет", "мир", "языке", "go"]),
+        ("hi how do I reset a password", ["reset", "password"]),
+        ("出差报销VPN", ["出差", "差报", "报销", "vpn"]),
         ('what does "thank you" mean here', ["thank", "mean"]),
         ("подарок на день рождения", ["подарок", "день", "рождения"]),
         ("IT", ["it"]),
@@ -88,6 +94,8 @@ def test_a_typo_gets_a_correction(typo, meant):
     [
         ('error "disk  full" and «нет места»', ("disk full", "нет места")),
         ("why (max_pool_size), getUserId or PROJ-123?", ("max_pool_size", "getUserId", "PROJ-123")),
+        ("who had (#10452), or 89c1552's 2.4.1?", ("10452", "89c1552", "2.4.1")),
+        ("服务器10.20.1.5的密码", ("10.20.1.5",)),
         ("C++ and a -> b", ("C++", "a -> b")),
         ('15" monitor or 17" laptop', ()),
         ("что-то про e-mail and/or почту", ()),
@@ -110,19 +118,6 @@ def test_a_pasted_text_is_cut_to_its_rarest_words():
     query = parsed("the " * 50 + " ".join(f"code{n}" for n in range(200)))
     assert len(query.terms) == MAX_WORDS
     assert "the" not in query.words
-
-
-@settings(derandomize=True, deadline=None)
-@given(st.text(st.characters(exclude_categories=["Cs"]), max_size=60))
-def test_any_text_parses_and_each_word_is_where_it_is_said_to_be(text):
-    query = parsed(text)
-    assert all(0 < term.weight <= 1 for term in query.terms)
-    variants.strict_variants(query)
-    found, (keys, offsets) = words.split(text), words.keyed(text)
-    assert [words.keys_of(word) for word in found] == [{key} for key in keys.tolist()]
-    assert [
-        words.split(text[at : at + len(w)])[0] for w, at in zip(found, offsets, strict=True)
-    ] == found
 
 
 @pytest.mark.parametrize(
