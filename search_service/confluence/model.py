@@ -7,6 +7,8 @@ from typing import Any, Generic, TypeVar
 T = TypeVar("T")
 
 ARCHIVED, HISTORICAL = "archived", "historical"
+# Cloud's kinds of content that have no text to read, and can have pages under them.
+CONTAINERS = ("folder", "whiteboard", "database", "embed")
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +26,10 @@ class Space:
     id: str = ""
     # "archived", or empty when current.
     status: str = ""
+    # False if Confluence sent no status. `Site` finds it out before it returns the space.
+    is_status_known: bool = True
+    # Set by `Site.space` only. Empty if there is none that the account may see.
+    home_id: str = ""
 
 
 @dataclass(slots=True)
@@ -65,7 +71,7 @@ class Content:
         self.space, self.status = space, self.status or space.status
 
     def can_hold(self, kind: str) -> bool:
-        return self.type == "page" or (self.type, kind) == ("blogpost", "attachment")
+        return self.type == "page" or self.type in (CONTAINERS if kind == "page" else ["blogpost"])
 
 
 @dataclass(slots=True)
@@ -82,3 +88,5 @@ class Batch(Generic[T]):
     items: list[T]
     # Where the list goes on, in the deployment's own terms. Empty at its end.
     next: str = ""
+    # Bytes of the replies that it came in. Set by searches only.
+    size: int = 0

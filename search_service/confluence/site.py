@@ -4,6 +4,7 @@ Public methods keep to the allowlist, so nothing above this class has to remembe
 """
 
 import asyncio
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
@@ -34,7 +35,7 @@ Below = Literal["page", "attachment"]
 
 HIT_FIELDS = ("space", "version", "ancestors", "container", "metadata.labels")
 MAX_LISTED = 1000
-# Both deployments cut a search that expands bodies at this many rows.
+# Both deployments cut a search that expands bodies at this many rows (Atlassian KB 1032258424).
 IDS_PER_REQUEST = 50
 ROWS_PER_REQUEST = 200
 _MAX_REQUESTS_PER_LIST = 100
@@ -109,7 +110,9 @@ class Site(ABC):
                 content = raw.get("content") or {}
                 row.expansions = {name: content[name] for name in keep if name in content}
         admitted = [row for row in rows if self.allowlist.admits(row.space.key)]
-        return Batch(admitted, self._next(listing, position))
+        if include_archived:
+            await self._settle_status(admitted)
+        return Batch(admitted, self._next(listing, position), len(reply.body))
 
     async def first_rows(
         self, query: str, limit: int, at_least: int, *, include_archived: bool = False
@@ -149,7 +152,18 @@ class Site(ABC):
         except errors.NotFound:
             raise missing(content_id) from None
         self.allowlist.require(content.space.key)
+        await self._settle_status([content])
         return await self.at_version(content, version) if version else content
+
+    async def summary(self, content_id: str) -> Content:
+        """The content's type, title, space and status, without its body or the search index."""
+        try:
+            content = await self._summary(content_id)
+        except errors.NotFound:
+            raise missing(content_id) from None
+        self.allowlist.require(content.space.key)
+        await self._settle_status([content])
+        return content
 
     async def content_with(
         self, content_id: str, below: Below, limit: int, tasks: Tasks
@@ -160,8 +174,6 @@ class Site(ABC):
 
     async def children(self, page_id: str, limit: int, position: str = "") -> Batch[Content]:
         try:
-            if self.allowlist:
-                self.allowlist.require(await self._space_key_of(page_id))
             return await self._children(page_id, limit, position)
         except errors.NotFound:
             raise missing(page_id) from None
@@ -173,12 +185,16 @@ class Site(ABC):
             spaces = Batch(found[start:end], str(end) if end < len(found) else "")
         else:
             spaces = await self.list_all(self._spaces_path, {}, v1.SpaceJson, limit, position)
-        return Batch([space.to_space(self.url) for space in spaces.items], spaces.next)
+        listed = [await self._with_status(space.to_space(self.url)) for space in spaces.items]
+        return Batch(listed, spaces.next)
 
     async def home_page_id(self, key: str) -> str:
+        return (await self.space(key)).home_id
+
+    async def space(self, key: str) -> Space:
         self.allowlist.require(key)
         if space := await self._space_by_key(key):
-            return str(space.homepage.id) if space.homepage else space.homepage_id or ""
+            return await self._with_status(space.to_space(self.url))
         raise errors.NotFound(
             f'No space that this account may see has the key "{key}". Check the key with'
             " list_spaces, or search without a space."
@@ -279,10 +295,11 @@ class Site(ABC):
     async def _below(self, page: Content, kind: Below, limit: int) -> Batch[Content]: ...
 
     @abstractmethod
-    async def _space_key_of(self, content_id: str) -> str: ...
+    async def _summary(self, content_id: str) -> Content: ...
 
     @abstractmethod
-    async def _children(self, page_id: str, limit: int, position: str) -> Batch[Content]: ...
+    async def _children(self, page_id: str, limit: int, position: str) -> Batch[Content]:
+        """Applies the allowlist itself."""
 
     @abstractmethod
     def _space_filter(self, key: str) -> Params: ...
@@ -292,6 +309,15 @@ class Site(ABC):
 
     @abstractmethod
     def _download_path(self, attachment: Content) -> str: ...
+
+    async def _with_status(self, space: Space) -> Space:
+        """For a deployment whose spaces do not always tell their status."""
+        return space
+
+    async def _settle_status(self, contents: Sequence[Content]) -> None:
+        for content in contents:
+            if not content.space.is_status_known:
+                content.place_in(await self._with_status(content.space))
 
     async def _listed(self, content: Content, kind: Below, limit: int) -> Batch[Content]:
         if kind in content.known_children:
@@ -308,7 +334,7 @@ class Site(ABC):
         return [space for space in found.values() if self.allowlist.admits(space.key)]
 
     async def _space_by_key(self, key: str) -> v1.SpaceJson | None:
-        # Unlike CQL, the filter may mind case; keys are mostly upper case.
+        # Unlike CQL, the filter may mind case (unverified); keys are mostly upper case.
         for spelling in dict.fromkeys([key, key.upper()]):
             found = await self.list_all(
                 self._spaces_path, self._space_filter(spelling), v1.SpaceJson
@@ -341,18 +367,25 @@ class Site(ABC):
 
 
 async def collect(
-    fetch: Callable[[str, int], Awaitable[Batch[Row]]], limit: int, position: str
+    fetch: Callable[[str, int], Awaitable[Batch[Row]]],
+    limit: int,
+    position: str,
+    most_bytes: float = math.inf,
 ) -> Batch[Row]:
-    """Follows a list for `limit` items. Short, empty and overlapping pages occur before its end."""
+    """Follows a list for `limit` items, or until the replies add up to `most_bytes`.
+
+    Short, empty and overlapping pages occur before its end (markfluence; onyx #11284).
+    """
     items: dict[object, Row] = {}
+    size = 0
     for _ in range(_MAX_REQUESTS_PER_LIST):
         batch = await fetch(position, min(limit - len(items), ROWS_PER_REQUEST))
         # A user in search results has no id.
         items |= {(row.type, row.id or id(row)): row for row in batch.items}
-        position = batch.next
-        if not position or len(items) >= limit:
+        position, size = batch.next, size + batch.size
+        if not position or len(items) >= limit or size >= most_bytes:
             break
-    return Batch(list(items.values()), position)
+    return Batch(list(items.values()), position, size)
 
 
 def chunks(items: Sequence[T], size: int) -> list[Sequence[T]]:

@@ -3,12 +3,17 @@
 from dataclasses import dataclass
 
 from confluence_search.v1 import search_service_pb2 as pb
-from search_service.browsing import pages
+from search_service import errors
+from search_service.browsing import changes, children, pages, raw_cql
 from search_service.confluence.client import Confluence
+from search_service.confluence.site import MAX_LISTED
 from search_service.rpc import arguments, messages
 from search_service.runtime.call import Call
 from search_service.runtime.workers import Workers
 from search_service.search.searcher import in_given_order
+
+_DEFAULT_SINCE, _DEFAULT_CHANGES = "7d", 25
+_MAX_WORD_CHARS = 255
 
 
 @dataclass
@@ -23,13 +28,14 @@ class BrowsingCalls:
         limit = arguments.limit(request.limit, arguments.DEFAULT_HITS)
         expand = arguments.names("expand", request.expand)
         async with self.confluence.visit(call) as site:
-            rows = await pages.search_by_cql(
+            rows = await raw_cql.search_by_cql(
                 site, self.workers, query, limit, expand, request.cursor
             )
         return pb.SearchByCqlResponse(
             results=map(messages.hit, in_given_order(rows.items)),
             next_cursor=rows.next,
             hint="" if rows.items else site.allowlist.notice,
+            warnings=call.warnings,
         )
 
     async def page_content(
@@ -44,11 +50,31 @@ class BrowsingCalls:
         self, request: pb.GetPageChildrenRequest, call: Call
     ) -> pb.GetPageChildrenResponse:
         reference = arguments.reference("page_id", request.page_id)
-        limit = arguments.limit(request.limit, arguments.DEFAULT_LISTED)
+        depth = arguments.limit(request.depth, 1, children.MAX_DEPTH, "depth")
+        limit = arguments.limit(
+            request.limit, MAX_LISTED if depth > 1 else arguments.DEFAULT_LISTED
+        )
         async with self.confluence.visit(call) as site:
-            children = await pages.get_children(site, reference, limit, request.cursor)
+            if depth > 1:
+                nodes = await children.outline(site, reference, depth, limit, request.cursor)
+                results, cursor = list(map(messages.branch, nodes.items)), nodes.next
+            else:
+                rows = await children.listed(site, reference, limit, request.cursor)
+                results, cursor = list(map(messages.child, rows.items)), rows.next
         return pb.GetPageChildrenResponse(
-            results=map(messages.child, children.items), next_cursor=children.next
+            results=results, next_cursor=cursor, warnings=call.warnings
+        )
+
+    async def changes(self, request: pb.ListChangesRequest, call: Call) -> pb.ListChangesResponse:
+        asked = _changes_request(request)
+        async with self.confluence.visit(call) as site:
+            found = await changes.list_changes(site, asked)
+        hint = f"Nothing changed ({found.scope}). Try an earlier since, or fewer filters."
+        return pb.ListChangesResponse(
+            results=map(messages.change, found.rows.items),
+            next_cursor=found.rows.next,
+            warnings=call.warnings,
+            hint="" if found.rows.items or found.rows.next or request.cursor else hint,
         )
 
     async def spaces(self, request: pb.ListSpacesRequest, call: Call) -> pb.ListSpacesResponse:
@@ -56,8 +82,28 @@ class BrowsingCalls:
         async with self.confluence.visit(call) as site:
             spaces = await pages.list_spaces(site, limit, request.cursor)
         return pb.ListSpacesResponse(
-            results=map(messages.space, spaces.items), next_cursor=spaces.next
+            results=map(messages.space, spaces.items),
+            next_cursor=spaces.next,
+            warnings=call.warnings,
         )
+
+
+def _changes_request(request: pb.ListChangesRequest) -> changes.ChangesRequest:
+    types = arguments.content_types(request.content_types, ("page", "blogpost"))
+    if types == ("space",):
+        raise errors.InvalidArgument(
+            "A space has no changes of its own. Put its key in space_keys, and drop content_type."
+        )
+    return changes.ChangesRequest(
+        since=arguments.text("since", request.since, _MAX_WORD_CHARS) or _DEFAULT_SINCE,
+        spaces=arguments.names("space_keys", request.space_keys),
+        ancestor=arguments.text("ancestor_id", request.ancestor_id, arguments.MAX_REFERENCE_CHARS),
+        types=[name for name in types if name != "space"],
+        by=arguments.text("by", request.by, _MAX_WORD_CHARS),
+        mentions=arguments.text("mentions", request.mentions, _MAX_WORD_CHARS),
+        limit=arguments.limit(request.limit, _DEFAULT_CHANGES),
+        cursor=request.cursor,
+    )
 
 
 def _page_response(page: pages.Page, call: Call) -> pb.GetPageContentResponse:

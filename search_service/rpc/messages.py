@@ -2,6 +2,7 @@
 
 from confluence_search.v1 import content_pb2
 from search_service.confluence.model import Content, Ref, Space
+from search_service.confluence.trees.source import Node
 from search_service.search.request import Hit
 
 
@@ -31,6 +32,12 @@ def hit(found: Hit, explain: bool = False) -> content_pb2.Hit:
     return message
 
 
+def change(content: Content) -> content_pb2.Hit:
+    message = hit(Hit(content, score=0, excerpt=content.excerpt))
+    message.author = content.author
+    return message
+
+
 def child(content: Content) -> content_pb2.Child:
     return content_pb2.Child(
         id=content.id,
@@ -38,6 +45,17 @@ def child(content: Content) -> content_pb2.Child:
         type=content.type,
         version=version(content),
         status=content.status,
+    )
+
+
+def branch(node: Node) -> content_pb2.Child:
+    return content_pb2.Child(
+        id=node.id,
+        title=node.title,
+        type="" if node.type == "page" else node.type,
+        status=node.status,
+        has_more=not node.is_whole,
+        children=map(branch, node.children),
     )
 
 

@@ -1,9 +1,12 @@
 """Data Center and Server: REST v1 throughout, paged by offset."""
 
+from dataclasses import replace
 from typing import Any
 
+from cachetools import TTLCache
+
 from search_service import errors
-from search_service.confluence.model import Batch, Comment, Content
+from search_service.confluence.model import ARCHIVED, HISTORICAL, Batch, Comment, Content, Space
 from search_service.confluence.routes import v1
 from search_service.confluence.site import Below, Site, offset
 from search_service.confluence.transport import Params
@@ -11,8 +14,15 @@ from search_service.confluence.transport import Params
 _CONTENT = "/rest/api/content"
 _CONTENT_FIELDS = "body.view,space,version,ancestors,container,metadata.labels"
 _COMMENT_FIELDS = "body.view,version,ancestors,extensions.inlineProperties,extensions.resolution"
-# An expanded list stops here, whatever its real length.
+# An expanded list stops here, whatever its real length (unverified for each version).
 _EXPANSION_CAP = 25
+_MOST_SPACES = 10_000
+# By site and viewer. Filled only for a site whose spaces come without a status.
+_archived_keys: TTLCache[tuple[str, bytes], set[str]] = TTLCache(maxsize=1000, ttl=300)
+
+
+def is_whole_expansion(children: v1.Listing[Any]) -> bool:
+    return len(children.results) < _EXPANSION_CAP and not children.links.next
 
 
 class DataCenter(Site):
@@ -23,7 +33,8 @@ class DataCenter(Site):
         return {"start": offset(position), "limit": limit}
 
     def _next(self, listing: v1.Listing[Any], position: str) -> str:
-        # The `next` link can be missing from a search, or skip rows after a silent cap.
+        # The `next` link can be missing from a search (elastic/connectors #3320), or skip rows
+        # after a silent cap (onyx #11291).
         reached = offset(position) + len(listing.results)
         if listing.total_size is not None:
             return str(reached) if listing.results and reached < listing.total_size else ""
@@ -35,22 +46,46 @@ class DataCenter(Site):
         expand = f"{_CONTENT_FIELDS},children.{below}.version" if below else _CONTENT_FIELDS
         if below != "page":
             expand += ",children.comment"
-        found = await self.get_json(f"{_CONTENT}/{content_id}", {"expand": expand}, v1.ContentJson)
-        if found.status == "trashed":
-            raise errors.NotFound
+        try:
+            found = await self._existing(content_id, {"expand": expand})
+        except errors.NotFound:
+            # Each earlier version has an id of its own, which links to it carry. Whether the
+            # route then needs the status, and which id it answers with, is unverified.
+            found = await self._existing(content_id, {"expand": expand, "status": HISTORICAL})
         content = found.to_content(self.url)
+        if found.status == HISTORICAL:
+            if content.id != content_id:
+                return await self.content(content.id, below, version=content.version)
+            content.status = HISTORICAL
+            content.known_children = {"page": [], "attachment": []}
         came: v1.Listing[v1.ContentJson] | None = getattr(found.children, below or "", None)
-        if below and came and len(came.results) < _EXPANSION_CAP and not came.links.next:
+        if below and came and is_whole_expansion(came):
             content.known_children[below] = [row.to_content(self.url) for row in came.results]
         return content
 
-    async def _space_key_of(self, content_id: str) -> str:
-        found = await self.get_json(f"{_CONTENT}/{content_id}", {"expand": "space"}, v1.ContentJson)
-        return found.space.key if found.space else ""
+    async def _summary(self, content_id: str) -> Content:
+        return (await self._existing(content_id, {"expand": "space"})).to_content(self.url)
+
+    async def _existing(self, content_id: str, params: Params) -> v1.ContentJson:
+        found = await self.get_json(f"{_CONTENT}/{content_id}", params, v1.ContentJson)
+        if found.status == "trashed":
+            raise errors.NotFound
+        return found
+
+    async def _with_status(self, space: Space) -> Space:
+        # The DC spec gives a space a status; that older versions send it is unverified.
+        if space.is_status_known:
+            return space
+        keys = _archived_keys.get((self.url, self.viewer))
+        if keys is None:
+            params = {"status": ARCHIVED}
+            listed = await self.list_all(self._spaces_path, params, v1.SpaceJson, _MOST_SPACES)
+            keys = _archived_keys[self.url, self.viewer] = {at.key for at in listed.items}
+        return replace(space, status=ARCHIVED if space.key in keys else "", is_status_known=True)
 
     async def _earlier(self, page: Content, number: int, body: str) -> Content:
         params: Params = {
-            "status": "historical",
+            "status": HISTORICAL,
             "version": number,
             "expand": f"body.{body},version",
         }
@@ -64,16 +99,20 @@ class DataCenter(Site):
         return found.to_content(self.url).storage or ""
 
     async def _children(self, page_id: str, limit: int, position: str) -> Batch[Content]:
-        return await self._child_list(page_id, "page", limit, position)
+        if self.allowlist:
+            await self.summary(page_id)
+        children = await self._child_list(page_id, "page", "version,space", limit, position)
+        await self._settle_status(children.items)
+        return children
 
     async def _below(self, page: Content, kind: Below, limit: int) -> Batch[Content]:
-        return await self._child_list(page.id, kind, limit, "")
+        return await self._child_list(page.id, kind, "version", limit, "")
 
     async def _child_list(
-        self, page_id: str, kind: Below, limit: int, position: str
+        self, page_id: str, kind: Below, expand: str, limit: int, position: str
     ) -> Batch[Content]:
         path = f"{_CONTENT}/{page_id}/child/{kind}"
-        batch = await self.list_all(path, {"expand": "version"}, v1.ContentJson, limit, position)
+        batch = await self.list_all(path, {"expand": expand}, v1.ContentJson, limit, position)
         return Batch([row.to_content(self.url) for row in batch.items], batch.next)
 
     async def comments(self, page: Content) -> list[Comment]:

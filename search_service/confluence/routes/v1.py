@@ -18,8 +18,9 @@ T = TypeVar("T")
 
 _LONGEST_PATH = 100
 _ENCODED_CYRILLIC = re.compile(r"(?:%D[01]%[89AB][0-9A-F])+")
-# Only a key ends so: inside a string the quote would follow a backslash.
+# A field whose value is null. Text inside a string cannot match, as its quotes are escaped.
 _NULL_FIELD = re.compile(rb'(?<=\w)"\s*:\s*null')
+# Cloud's excerpts can spell an emoji as the text "\uD83D\uDE00" (unverified).
 _ESCAPED_EMOJI = re.compile(r"\\u(D[89AB][0-9A-F]{2})\\u(D[C-F][0-9A-F]{2})", re.IGNORECASE)
 _ID_IN_URL = re.compile(r"(?:pageId=|/pages/|/blog/(?:\d{4}/\d\d/\d\d/)?)(\d+)")
 
@@ -29,6 +30,7 @@ def parse(reply: Reply, shape: type[T]) -> T:
     try:
         return decode(reply, shape)
     except NotConfluence:
+        # Renaming each null field makes it an unknown one, which is skipped.
         return decode(replace(reply, body=_NULL_FIELD.sub(b'?":null', reply.body)), shape)
 
 
@@ -47,7 +49,7 @@ class Links(Struct, frozen=True):
     next: str | None = None
 
     def parameter_of_next(self, name: str) -> str:
-        # A cursor is base64, and its plus signs may come unescaped.
+        # A cursor is base64, and its plus signs may come unescaped (unverified).
         return parse_qs(urlsplit(self.next or "").query.replace("+", "%2B")).get(name, [""])[0]
 
     def path_of(self, kind: str, content_id: str | int) -> str:
@@ -80,19 +82,23 @@ class SpaceJson(Json):
     status: str = ""
     homepage: Titled | None = None
     homepage_id: str | None = None  # v2, whose spaces are otherwise alike
-    current_active_alias: str = ""  # what links show after the key was renamed
+    current_active_alias: str = ""  # what links show after the key was renamed (v2 spec)
     links: Links = field(name="_links", default=Links())
 
     def to_space(self, site_url: str) -> Space:
         path = self.links.webui or f"/display/{self.key}"
-        return replace(self.to_brief_space(), type=self.type, url=site_url + path)
+        home_id = str(self.homepage.id) if self.homepage else self.homepage_id or ""
+        return replace(self.to_brief_space(), type=self.type, url=site_url + path, home_id=home_id)
 
     def to_brief_space(self) -> Space:
-        return Space(self.key, self.name, id=str(self.id), status=shown_status(self.status))
+        status, is_known = shown_status(self.status), bool(self.status)
+        return Space(self.key, self.name, id=str(self.id), status=status, is_status_known=is_known)
 
 
 class User(Json):
     display_name: str | None = None
+    username: str = ""  # Data Center only
+    account_id: str = ""  # Cloud only
 
 
 class Version(Json):
@@ -234,7 +240,7 @@ class SearchRow(Json):
 
 
 def plain_text(highlighted: str) -> str:
-    """A search row's title or excerpt without its highlight marks and escapes."""
+    """A search row's title or excerpt without its highlight marks and escapes (markfluence)."""
     text = html.unescape(highlighted.replace("@@@hl@@@", "").replace("@@@endhl@@@", ""))
     if "\\u" in text:
         text = _ESCAPED_EMOJI.sub(

@@ -4,8 +4,13 @@ from datetime import datetime
 
 from msgspec import field
 
+from search_service import errors
 from search_service.confluence.model import Comment, Content
 from search_service.confluence.routes import v1
+
+ROOT = "/api/v2"
+# What a route answers when the id is of another kind, or the token lacks the route's scope.
+CLOSED = (errors.NotFound, errors.Forbidden, errors.InvalidArgument)
 
 
 class Version(v1.Json):
@@ -20,7 +25,7 @@ class Properties(v1.Json):
 
 
 class Item(v1.Json):
-    """A page, blog post, folder, comment or attachment."""
+    """A page, blog post, comment or attachment, or one of the CONTAINERS."""
 
     id: str
     type: str = ""
@@ -28,6 +33,11 @@ class Item(v1.Json):
     title: str = ""
     space_id: str | None = None
     parent_id: str | None = None
+    parent_type: str | None = None
+    # The place among its siblings: lists of children call it one thing, and the rest another.
+    position: int | None = None
+    child_position: int | None = None
+    depth: int = 0
     page_id: str | None = None
     blog_post_id: str | None = None
     parent_comment_id: str | None = None
@@ -41,6 +51,11 @@ class Item(v1.Json):
     resolution_status: str | None = None
     properties: Properties | None = None
     links: v1.Links = field(name="_links", default=v1.Links())
+
+    @property
+    def is_gone(self) -> bool:
+        # A trashed page is answered with 200 (markfluence).
+        return self.status in ("trashed", "deleted")
 
     def to_content(self, kind: str, site_url: str) -> Content:
         body = self.body or v1.Body()
@@ -66,3 +81,6 @@ class Item(v1.Json):
             anchor=(self.properties and self.properties.inline_original_selection) or "",
             resolved=self.resolution_status == "resolved",
         )
+
+
+Items = v1.Listing[Item]

@@ -71,6 +71,7 @@ class Version:
     author: str = "alice"
     message: str = ""
     title: str = ""  # empty if it was the same as now
+    id: str = ""  # its own id, which Data Center's links to it carry
 
 
 @dataclass

@@ -1,8 +1,11 @@
 """REST v1 apart from search: contents, spaces and users."""
 
+import re
+from dataclasses import replace
+
 from aiohttp import web
 
-from search_service.demo.content.model import Content, find_user
+from search_service.demo.content.model import USERS, Content, find_user
 from search_service.demo.replies import ApiError
 from search_service.demo.routes.call import Call, Handler, Json
 from search_service.demo.routes.v1_shapes import (
@@ -27,11 +30,20 @@ def _with_site_links(call: Call, row: Json) -> Json:
     return row | {"_links": row["_links"] | site_links(call)}
 
 
+def _version_with_own_id(call: Call) -> Content | None:
+    for page in call.site.contents.values():
+        for at, old in enumerate(page.history):
+            if old.id == call.get("id") and call.site.may_see(page, call.user):
+                return replace(page.versions()[at], id=old.id)
+    return None
+
+
 def _content(call: Call) -> Json:
     expand = parse_expand(call.values("expand") or ["history", "space", "version"])
-    content = requested(call)
     if "historical" in call.values("status"):
-        content = call.asked_version(content)
+        content = _version_with_own_id(call) or call.asked_version(requested(call))
+    else:
+        content = requested(call)
     return _with_site_links(call, content_json(call, content, expand))
 
 
@@ -98,6 +110,21 @@ def _user(call: Call) -> Json:
     return user_json(user, call.site.cloud)
 
 
+def _user_search(call: Call) -> Json:
+    """Cloud only. Each word of the query must start a word of the name."""
+    if not call.site.cloud:
+        raise ApiError(404, "null for uri: /rest/api/search/user")
+    if not (asked := re.fullmatch(r'user\.fullname ?~ ?"(.+)"', call.get("cql") or "")):
+        raise ApiError(400, "Could not parse cql")
+    words = asked[1].lower().split()
+    found = [
+        u for u in USERS.values() if all(f" {w}" in f" {u.display_name.lower()}" for w in words)
+    ]
+    return listing(
+        call, found, lambda user: {"user": user_json(user, True), "entityType": "user"}, 50
+    )
+
+
 def _withdrawn_on_cloud(handler: Handler) -> Handler:
     def guarded(call: Call) -> Json | web.Response:
         if call.site.cloud:
@@ -121,4 +148,5 @@ ROUTES: dict[str, Handler] = {
     **{path: _withdrawn_on_cloud(handler) for path, handler in _CONTENT_ROUTES.items()},
     "/rest/api/user/current": lambda call: user_json(call.user, call.site.cloud),
     "/rest/api/user": _user,
+    "/rest/api/search/user": _user_search,
 }
