@@ -41,6 +41,8 @@ async def search_by_cql(
         if row.view and "body" in row.expansions:
             view = await permitted_view(site, workers, row, trace_sources=False)
             row.expansions["body"]["view"]["value"] = view
+        if "body.view" in asked and "body.storage" not in asked:
+            row.expansions.get("body", {}).pop("storage", None)
     return Batch(rows.items, cursors.of(rows.next, search.query))
 
 
@@ -52,7 +54,8 @@ class _SizedSearch:
         self.query = cql.within_spaces(query, site.allowlist.keys) if site.allowlist else query
         # Someone who names a space or a page wants it even if it is archived.
         self._include_archived = bool(_NAMES_A_PLACE.search(query))
-        self._fields = list(dict.fromkeys([*HIT_FIELDS, *expand]))
+        bodies = site.body_fields if "body.view" in expand else ()
+        self._fields = list(dict.fromkeys([*HIT_FIELDS, *expand, *bodies]))
         self._keep = sorted(
             {at.partition(".")[0] for at in expand if at not in ("space", "version")}
         )

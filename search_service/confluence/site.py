@@ -68,6 +68,11 @@ class Site(ABC):
     def has_site_search(self) -> bool:
         return self._requester.account.has_site_search
 
+    @property
+    def body_fields(self) -> tuple[str, ...]:
+        """What to expand for a rendered body. The allowlist needs the source to judge macros."""
+        return ("body.view", "body.storage") if self.allowlist else ("body.view",)
+
     def note_site_search_refused(self) -> None:
         self._requester.account.note_site_search_refused()
 
@@ -240,14 +245,16 @@ class Site(ABC):
             message=old.message,
             status=HISTORICAL,
             view=old.view,
-            storage=None,
+            storage=old.storage,
         )
 
     async def storage_of(self, page: Content) -> str:
-        """The source of the version that `page` is."""
+        """The source of the version that `page` is. Empty if it was edited since it was read."""
         if page.status == HISTORICAL:
-            return (await self._earlier(page, page.version, "storage")).storage or ""
-        return await self._storage(page)
+            source = await self._earlier(page, page.version, "storage")
+        else:
+            source = await self._source(page)
+        return (source.storage or "") if source.version == page.version else ""
 
     async def attachments(self, page: Content) -> Batch[Content]:
         return await self._listed(page, "attachment", MAX_LISTED)
@@ -289,7 +296,8 @@ class Site(ABC):
         """`body` is "view" or "storage"."""
 
     @abstractmethod
-    async def _storage(self, page: Content) -> str: ...
+    async def _source(self, page: Content) -> Content:
+        """The current version with its storage."""
 
     @abstractmethod
     async def _below(self, page: Content, kind: Below, limit: int) -> Batch[Content]: ...

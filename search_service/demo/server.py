@@ -19,7 +19,7 @@ from search_service.demo.behaviour import Behaviour
 from search_service.demo.content.model import CLOUD_ID, USERS, Content, Wiki
 from search_service.demo.content.site import Site
 from search_service.demo.replies import ApiError, html_response, json_response
-from search_service.demo.routes import browser, downloads, search, v1, v2
+from search_service.demo.routes import browser, downloads, search, v1, v2, walk
 from search_service.demo.routes.call import Call, Handler, Json
 from search_service.demo.search.index import Index
 
@@ -130,6 +130,7 @@ class DemoConfluence:
         app.router.add_get("/_demo/stats", stats)
         for prefix in [context, _GATEWAY] if self._site.cloud else [context]:
             mount(prefix, search.ROUTES, "search")
+            mount(prefix, walk.ROUTES, "v1")
             mount(prefix, v1.ROUTES, "v1")
             if self._site.cloud:
                 mount(prefix, v2.ROUTES, "v2")

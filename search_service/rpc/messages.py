@@ -33,7 +33,7 @@ def hit(found: Hit, explain: bool = False) -> content_pb2.Hit:
 
 
 def change(content: Content) -> content_pb2.Hit:
-    message = hit(Hit(content, score=0, excerpt=content.excerpt))
+    message = hit(Hit(content, {}, content.excerpt))
     message.author = content.author
     return message
 

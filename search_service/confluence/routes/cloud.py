@@ -59,10 +59,10 @@ class Cloud(Site):
 
     async def _content(self, content_id: str, below: Below | None) -> Content:
         likely = _likely_kind(content_id)
+        # v2 gives one format a request, so the source comes with the names.
+        fields = (*HIT_FIELDS, "childTypes.comment", "body.storage")
         with Tasks() as tasks:
-            indexed = tasks.start(
-                cloud_names.indexed(self, [content_id], (*HIT_FIELDS, "childTypes.comment"))
-            )
+            indexed = tasks.start(cloud_names.indexed(self, [content_id], fields))
             found = await self._find(content_id, [likely], "view")
             row = next(iter((await indexed).values()), None)
         if not found:
@@ -79,13 +79,15 @@ class Cloud(Site):
                 row.author if row and is_indexed else await cloud_names.author(self, item)
             )
             await placed
-        content.has_comments = bool(row and row.has_comments)
+        if row:
+            content.has_comments = row.has_comments
+            content.storage = row.storage if row.version == content.version else None
         return content
 
     async def _from_index(self, row: Content | None) -> Content:
         """A comment or attachment whose own route is closed. A page missing from v2 is gone."""
         if row and row.type in ("comment", "attachment"):
-            rendered = await cloud_names.indexed(self, [row.id], (*HIT_FIELDS, "body.view"))
+            rendered = await cloud_names.indexed(self, [row.id], (*HIT_FIELDS, *self.body_fields))
             if row.id in rendered:
                 return rendered[row.id]
         raise errors.NotFound
@@ -161,9 +163,9 @@ class Cloud(Site):
         old.author = await cloud_names.author(self, item) if body == "view" else ""
         return old
 
-    async def _storage(self, page: Content) -> str:
+    async def _source(self, page: Content) -> Content:
         item = await self._item(page.id, page.type, "storage")
-        return item.to_content(page.type, self.url).storage or ""
+        return item.to_content(page.type, self.url)
 
     async def _summary(self, content_id: str) -> Content:
         found = await self._find(content_id, ["page"])

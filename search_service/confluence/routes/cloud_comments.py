@@ -44,7 +44,7 @@ class CloudComments:
         return [thread.comment for thread in threads]
 
     async def _indexed_comments(self, page: Content) -> dict[str, Content] | None:
-        query, fields = cql.comments_on(page.id), ("space", "version", "body.view")
+        query, fields = cql.comments_on(page.id), ("space", "version", *self._site.body_fields)
         with suppress(*cloud_names.INDEX_FAILURES):
             rows = await collect(
                 lambda at, size: self._site.search(
@@ -88,6 +88,7 @@ class CloudComments:
         comment = listed.comment
         if row and row.version == comment.content.version and row.view is not None:
             comment.content.view, comment.content.author = row.view, row.author
+            comment.content.storage = row.storage
         else:
             path = f"{v2.ROOT}/{listed.route}/{listed.item.id}"
             item = await self._site.get_json(path, {"body-format": "view"}, v2.Item)

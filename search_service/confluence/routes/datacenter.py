@@ -12,8 +12,8 @@ from search_service.confluence.site import Below, Site, offset
 from search_service.confluence.transport import Params
 
 _CONTENT = "/rest/api/content"
-_CONTENT_FIELDS = "body.view,space,version,ancestors,container,metadata.labels"
-_COMMENT_FIELDS = "body.view,version,ancestors,extensions.inlineProperties,extensions.resolution"
+_CONTENT_FIELDS = "space,version,ancestors,container,metadata.labels"
+_COMMENT_FIELDS = "version,ancestors,extensions.inlineProperties,extensions.resolution"
 # An expanded list stops here, whatever its real length (unverified for each version).
 _EXPANSION_CAP = 25
 _MOST_SPACES = 10_000
@@ -43,7 +43,9 @@ class DataCenter(Site):
         return str(reached) if listing.links.next else ""
 
     async def _content(self, content_id: str, below: Below | None) -> Content:
-        expand = f"{_CONTENT_FIELDS},children.{below}.version" if below else _CONTENT_FIELDS
+        expand = ",".join([*self.body_fields, _CONTENT_FIELDS])
+        if below:
+            expand += f",children.{below}.version"
         if below != "page":
             expand += ",children.comment"
         try:
@@ -84,19 +86,13 @@ class DataCenter(Site):
         return replace(space, status=ARCHIVED if space.key in keys else "", is_status_known=True)
 
     async def _earlier(self, page: Content, number: int, body: str) -> Content:
-        params: Params = {
-            "status": HISTORICAL,
-            "version": number,
-            "expand": f"body.{body},version",
-        }
-        found = await self.get_json(f"{_CONTENT}/{page.id}", params, v1.ContentJson)
-        return found.to_content(self.url)
+        expand = ",".join([*(self.body_fields if body == "view" else ["body.storage"]), "version"])
+        params: Params = {"status": HISTORICAL, "version": number, "expand": expand}
+        return (await self._existing(page.id, params)).to_content(self.url)
 
-    async def _storage(self, page: Content) -> str:
-        found = await self.get_json(
-            f"{_CONTENT}/{page.id}", {"expand": "body.storage"}, v1.ContentJson
-        )
-        return found.to_content(self.url).storage or ""
+    async def _source(self, page: Content) -> Content:
+        found = await self._existing(page.id, {"expand": "body.storage,version"})
+        return found.to_content(self.url)
 
     async def _children(self, page_id: str, limit: int, position: str) -> Batch[Content]:
         if self.allowlist:
@@ -118,7 +114,7 @@ class DataCenter(Site):
     async def comments(self, page: Content) -> list[Comment]:
         batch = await self.list_all(
             f"{_CONTENT}/{page.id}/child/comment",
-            {"expand": _COMMENT_FIELDS, "depth": "all"},
+            {"expand": ",".join([*self.body_fields, _COMMENT_FIELDS]), "depth": "all"},
             v1.ContentJson,
         )
         comments = {row.id: self._comment(row) for row in batch.items}

@@ -95,17 +95,7 @@ class CloudTrees(TreeSource):
                 item.type = parent.type
 
         asked: set[str] = set()
-        while parents := self._affordable(
-            [
-                Node(parent_id, "", kind)
-                for parent_id, kind in {
-                    at.parent_id: at.parent_type for at in items.values()
-                }.items()
-                if parent_id
-                and kind in CONTAINERS
-                and not (parent_id in items or parent_id in asked)
-            ]
-        ):
+        while parents := self._affordable(_missing_containers(items, asked)):
             asked |= {parent.id for parent in parents}
             await all_of(*map(add, parents))
 
@@ -119,6 +109,15 @@ class CloudTrees(TreeSource):
             "",
         )
         return [Node(row.id, row.title, row.type) for row in rows.items if not row.ancestors]
+
+
+def _missing_containers(items: dict[str, v2.Item], asked: set[str]) -> list[Node]:
+    kinds = {item.parent_id: item.parent_type for item in items.values()}
+    return [
+        Node(parent_id, "", kind)
+        for parent_id, kind in kinds.items()
+        if parent_id and kind in CONTAINERS and parent_id not in items and parent_id not in asked
+    ]
 
 
 def _grown(items: Iterable[v2.Item], whole_levels: int) -> list[Node]:

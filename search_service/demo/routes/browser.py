@@ -6,7 +6,7 @@ from urllib.parse import unquote_plus
 from aiohttp import web
 
 from search_service.demo.content import view
-from search_service.demo.content.model import Content
+from search_service.demo.content.model import CLOUD_ONLY, Content
 from search_service.demo.content.site import tiny_link
 from search_service.demo.replies import html_response
 from search_service.demo.routes.call import Call, Handler
@@ -17,7 +17,7 @@ def _show(call: Call, content: Content | None) -> web.Response:
     if content is None or not site.may_see(content, user):
         return html_response("Page Not Found", 404)
     body = view.render(site, content, user)
-    for child in site.children(content, user, "page", "folder", "attachment"):
+    for child in site.children(content, user, "page", *CLOUD_ONLY, "attachment"):
         link = site.download_link(child) if child.type == "attachment" else site.link(child)
         body += f'<p><a href="{site.context}{escape(link)}">{escape(child.title)}</a></p>'
     for root in site.children(content, user, "comment"):
@@ -28,7 +28,10 @@ def _show(call: Call, content: Content | None) -> web.Response:
 
 
 def _by_id(call: Call) -> web.Response:
-    return _show(call, call.site.get(call.get("pageId"), call.user))
+    content = call.site.get(call.get("pageId"), call.user)
+    if content and (number := call.number("pageVersion", 0)):
+        content = next((old for old in content.versions() if old.version == number), None)
+    return _show(call, content)
 
 
 def _by_title(call: Call) -> web.Response:
@@ -56,13 +59,14 @@ def _front_page(call: Call) -> web.Response:
     return html_response("Demo Confluence", body=links)
 
 
+_KIND = "{kind:pages|blog|folder|whiteboard|database|embed}"
 _DAY = r"{day:\d+/\d\d/\d\d}"
 ROUTES: dict[str, Handler] = {
     "/": _front_page,
     "/login.action": lambda call: html_response("Log In - Confluence"),
     "/pages/viewpage.action": _by_id,
     "/spaces/{key}/blog/" + _DAY + r"/{pageId:\d+}{slug:(?:/.*)?}": _by_id,
-    r"/spaces/{key}/{kind:pages|blog|folder}/{pageId:\d+}{slug:(?:/.*)?}": _by_id,
+    r"/spaces/{key}/" + _KIND + r"/{pageId:\d+}{slug:(?:/.*)?}": _by_id,
     "/spaces/{key}{overview:(?:/overview)?}": _homepage,
     "/display/{key}": _homepage,
     "/display/{key}/{title}": _by_title,
