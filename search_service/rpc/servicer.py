@@ -57,6 +57,12 @@ class SearchServicer:
         return await self.reading.read_content(request, call)
 
     @rpc
+    async def ListChanges(
+        self, request: pb.ListChangesRequest, call: Call
+    ) -> pb.ListChangesResponse:
+        return await self.browsing.changes(request, call)
+
+    @rpc
     async def CheckConfluence(
         self, request: pb.CheckConfluenceRequest, call: Call
     ) -> pb.CheckConfluenceResponse:

@@ -6,12 +6,11 @@ from functools import cache
 from itertools import accumulate
 from random import Random
 
-import wordfreq
 from aiohttp import web
 
 from search_service.demo import Behaviour, Content, DemoConfluence, Fault, Space, Wiki
 from search_service.demo.content import view
-from search_service.text.lexicon import is_function_word
+from search_service.text.lexicon import frequencies, is_function_word
 from tests.support.pdf import pdf
 from tests.support.service import ALICE
 
@@ -59,8 +58,8 @@ def generate():
 @cache
 def _vocabulary(is_russian):
     """The language's commonest words, with running totals of their frequencies."""
-    language, first, last = ("ru", "а", "ё") if is_russian else ("en", "a", "z")
-    shares = wordfreq.get_frequency_dict(language, "small")
+    first, last = "аё" if is_russian else "az"
+    shares = {word: 10 ** (zipf - 9) for word, zipf in frequencies(russian=is_russian).items()}
     words = [word for word in shares if first <= min(word) and max(word) <= last]
     return words, list(accumulate(map(shares.get, words)))
 
