@@ -15,13 +15,14 @@ from google.rpc import error_details_pb2, status_pb2
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from confluence_search.runtime import wire
-from confluence_search.v1.search_service_pb2_grpc import SearchServiceStub
+from gateway import replies
 from gateway.errors import CallFailed, reason_tag
 from gateway.settings import GatewaySettings
 
 _CHANNEL_OPTIONS: list[tuple[str, Any]] = [
     ("grpc.service_config", json.dumps({"loadBalancingConfig": [{"round_robin": {}}]})),
     ("grpc.service_config_disable_resolution", 1),
+    *replies.CHANNEL_OPTIONS,
     ("grpc.enable_http_proxy", 0),
     ("grpc.max_receive_message_length", wire.MAX_RESPONSE_BYTES),
     # An error message travels as metadata, and a long Russian one outgrows the default 8 KB.
@@ -63,10 +64,12 @@ _with_retries = tenacity.retry(
 
 
 class SearchClient:
-    def __init__(self, settings: GatewaySettings) -> None:
+    def __init__(
+        self, settings: GatewaySettings, before_reading: replies.Pause | None = None
+    ) -> None:
         self._settings = settings
         self._channel = _open_channel(settings)
-        self._stub = SearchServiceStub(self._channel)
+        self._replies = replies.Replies(self._channel, before_reading)
         self._health: Any = health_pb2_grpc.HealthStub(self._channel)
         token = settings.grpc_auth_token
         self._metadata = [("authorization", f"Bearer {token.get_secret_value()}")] if token else []
@@ -96,19 +99,19 @@ class SearchClient:
             metadata.append((wire.CLIENT_KEY, client))
         deadline = time.monotonic() + (timeout or self._settings.mcp_call_timeout)
         try:
-            return await self._attempt(rpc, request, metadata, deadline)
+            return await self._attempt(rpc, request, client, metadata, deadline)
         except Unreachable:
             if not retry:
                 raise
         # Only now, because tenacity's bookkeeping would cost time on every call.
-        return await _with_retries(self._attempt)(rpc, request, metadata, deadline)
+        return await _with_retries(self._attempt)(rpc, request, client, metadata, deadline)
 
     async def stream(
         self, rpc: str, request: Message, *, request_id: str
     ) -> AsyncIterator[Message]:
         """A server stream, with no deadline or retry. Raises CallFailed."""
         metadata = [*self._metadata, (wire.REQUEST_ID_KEY, request_id)]
-        call = getattr(self._stub, rpc)(request, metadata=metadata)
+        call = getattr(self._replies.streaming, rpc)(request, metadata=metadata)
         try:
             async for message in call:
                 yield message
@@ -127,11 +130,16 @@ class SearchClient:
         return bool(reply.status == health_pb2.HealthCheckResponse.SERVING)
 
     async def _attempt(
-        self, rpc: str, request: Message, metadata: list[tuple[str, str]], deadline: float
+        self,
+        rpc: str,
+        request: Message,
+        client: str,
+        metadata: list[tuple[str, str]],
+        deadline: float,
     ) -> Message:
         try:
-            reply: Message = await getattr(self._stub, rpc)(
-                request, metadata=metadata, timeout=deadline - time.monotonic()
+            return await self._replies.call(
+                rpc, request, client, metadata=metadata, timeout=deadline - time.monotonic()
             )
         except grpc.aio.AioRpcError as error:
             raise self._explain(error) from None
@@ -140,7 +148,6 @@ class SearchClient:
             # its own, and that would end the whole session. This raises the original kind again.
             await anyio.lowlevel.checkpoint_if_cancelled()
             raise
-        return reply
 
     def _explain(self, error: grpc.aio.AioRpcError) -> CallFailed:
         reason, code = _service_reason(error), error.code()

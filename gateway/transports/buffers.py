@@ -4,7 +4,7 @@ import asyncio
 import math
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import structlog
 from aiohttp import web
@@ -21,6 +21,8 @@ _LARGE_BYTES = 256 << 10
 STALL_SECONDS = 30.0
 # The same, while another client needs the memory.
 STALL_SECONDS_WHEN_FULL = 2.0
+# How long the next replies wait behind a large one, while memory is short.
+CATCH_UP_SECONDS = 0.25
 
 log = structlog.get_logger()
 _HELD = Gauge("gateway_held_bytes", "Bytes of requests and answers that wait on clients.")
@@ -29,10 +31,12 @@ _DROPPED = Counter("gateway_dropped_readers", "Connections closed because the cl
 
 class Buffers:
     def __init__(self) -> None:
-        self.shares = Shares(LIMIT_BYTES)
+        self._shares = Shares(LIMIT_BYTES)
         # Since when each has been waiting for its client, the longest wait first.
         self.waiting: dict[Connection, float] = {}
-        _HELD.set_function(lambda: self.shares.used)
+        self._has_plenty = asyncio.Event()
+        self._catch_up_until = 0.0
+        _HELD.set_function(lambda: self._shares.used)
 
     @contextmanager
     def connection(self, request: web.Request, client: str) -> Iterator["Connection"]:
@@ -45,8 +49,8 @@ class Buffers:
     def take(self, client: str, size: int) -> None:
         """Drops stalled clients to make room. Raises CallFailed if that is not enough."""
         # One answer larger than the limit still passes, alone.
-        needed = min(size + RESERVE_BYTES * (size > _LARGE_BYTES), self.shares.limit)
-        while not self.shares.has_room(client, needed):
+        needed = min(size + RESERVE_BYTES * (size > _LARGE_BYTES), self._shares.limit)
+        while not self._shares.has_room(client, needed):
             longest, since = next(iter(self.waiting.items()), (None, math.inf))
             if not longest or time.monotonic() - since < STALL_SECONDS_WHEN_FULL:
                 raise CallFailed(
@@ -55,7 +59,25 @@ class Buffers:
                     " shortly, or ask for less.",
                 )
             longest.drop()
-        self.shares.take(client, size)
+        self._shares.take(client, size)
+        if size > _LARGE_BYTES and self._is_short:
+            self._has_plenty.clear()
+            self._catch_up_until = time.monotonic() + CATCH_UP_SECONDS
+
+    def give_back(self, client: str, size: int) -> None:
+        self._shares.give_back(client, size)
+        if not self._is_short:
+            self._has_plenty.set()
+
+    async def let_readers_catch_up(self) -> None:
+        """Slows a burst of large replies, so that clients who do read wait and are not refused."""
+        if (seconds := self._catch_up_until - time.monotonic()) > 0:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._has_plenty.wait(), seconds)
+
+    @property
+    def _is_short(self) -> bool:
+        return self._shares.used > self._shares.limit / 3
 
 
 class Connection:
@@ -78,7 +100,7 @@ class Connection:
     def release(self, size: int) -> None:
         size = min(size, self._held)
         self._held -= size
-        self._buffers.shares.give_back(self._client, size)
+        self._buffers.give_back(self._client, size)
 
     def release_all(self) -> None:
         self._is_open = False

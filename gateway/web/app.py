@@ -31,10 +31,10 @@ _HEADER_BYTES = 16 * 1024
 async def serve_http(settings: GatewaySettings, bound: socket.socket, stop: asyncio.Event) -> None:
     """Listens on the socket until `stop` is set and the calls in flight are answered."""
     logging.getLogger("aiohttp.server").addFilter(_is_not_about_malformed_http)
-    traffic = Traffic(settings)
-    async with SearchClient(settings) as client:
+    traffic, buffers = Traffic(settings), Buffers()
+    async with SearchClient(settings, buffers.let_readers_catch_up) as client:
         runner = web.AppRunner(
-            _build_app(settings, client, traffic),
+            _build_app(settings, client, traffic, buffers),
             handler_cancellation=True,
             access_log=None,
             max_line_size=_HEADER_BYTES,
@@ -58,10 +58,10 @@ async def serve_http(settings: GatewaySettings, bound: socket.socket, stop: asyn
 
 
 def _build_app(
-    settings: GatewaySettings, client: SearchClient, traffic: Traffic
+    settings: GatewaySettings, client: SearchClient, traffic: Traffic, buffers: Buffers
 ) -> web.Application:
     app = web.Application(client_max_size=MAX_REQUEST_BYTES)
-    calls, buffers = ToolCalls(client, traffic), Buffers()
+    calls = ToolCalls(client, traffic)
     server = build_server(calls)
     streamable = StreamableTransport(server, calls, traffic, buffers)
     sse = SseTransport(server, traffic, buffers)

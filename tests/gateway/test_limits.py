@@ -8,6 +8,7 @@ from prometheus_client import REGISTRY
 
 from confluence_search.runtime.wire import CLIENT_KEY
 from confluence_search.v1.search_service_pb2 import GetPageContentResponse
+from gateway import replies
 from gateway.transports import buffers
 from tests.support.access import until
 from tests.support.gateway import (
@@ -147,3 +148,15 @@ async def test_how_clients_are_told_apart(gateway, service):
         await clients(("sse", {}), ("sse", {}), ("mcp-handshake", {}), ("mcp-handshake", {})) == 4
     )
     assert await clients(*(("mcp", {"X-Forwarded-For": name}) for name in "aab")) == 2
+
+
+async def test_a_burst_of_large_replies_waits_for_clients_that_read(service, monkeypatch):
+    monkeypatch.setattr(replies, "UNARY_CALLS", 0)
+    monkeypatch.setattr(buffers, "LIMIT_BYTES", 12 * PAGE_BYTES)
+    monkeypatch.setattr(buffers, "RESERVE_BYTES", 0)
+    monkeypatch.setattr(buffers, "CATCH_UP_SECONDS", 3600)
+    monkeypatch.setattr(replies, "TURN_SECONDS", 3600)
+    service.reply = large_page()
+    async with running_gateway(service.address) as gateway:
+        answers = await asyncio.gather(*(gateway.post(page_call()) for _ in range(24)))
+        assert all([len(await answer.text()) > 2 * PAGE_BYTES for answer in answers])

@@ -7,8 +7,22 @@ import pytest
 import trustme
 from structlog.testing import capture_logs
 
+from gateway import replies
 from tests.gateway.scripted_service import Failure, scripted_service
 from tests.support.gateway import error_text, running_gateway
+
+
+@pytest.fixture(autouse=True, params=[replies.UNARY_CALLS, 0], ids=["unary", "read in turn"])
+def each_way_of_receiving(request, monkeypatch):
+    monkeypatch.setattr(replies, "UNARY_CALLS", request.param)
+
+
+async def test_cancelling_reaches_the_service(gateway, service):
+    service.may_answer.clear()
+    call = asyncio.create_task(gateway.call("list_spaces"))
+    await service.called.wait()
+    call.cancel()
+    assert await service.cancelled.wait()
 
 
 async def test_a_call_carries_the_token_and_the_request_id_of_its_one_log_line(service):
