@@ -10,7 +10,7 @@ from search_service.query.glossary import Glossary
 from search_service.query.terms import SIDE_WEIGHT, Term, terms_in
 from search_service.text import spelling
 from search_service.text.quotes import outside_quotes
-from search_service.text.words import MARKS, WORD
+from search_service.text.words import MARKS, UNSPACED, WORD
 
 MAX_SYNONYMS = 8
 # This many Latin words may be an identifier spelt out: "max pool size".
@@ -68,8 +68,9 @@ def parse(text: str, glossary: Glossary, rewrites: Sequence[str] = ()) -> Query:
     for term in chain(*wordings):
         terms.setdefault(term.identity, replace(term, weight=term.weight * SIDE_WEIGHT))
     kept = set(words)
+    written = _WORD_OR_IDENTIFIER.findall(text.lower())
     return Query(
-        words=tuple(w for w in _WORD_OR_IDENTIFIER.findall(text.lower()) if w in kept or "_" in w),
+        words=tuple(w for w in written if w in kept or "_" in w or UNSPACED.search(w)),
         topic=tuple(topic),
         terms=tuple(terms.values()),
         neighbours=_neighbours([topic, *wordings], list(terms)),

@@ -9,7 +9,7 @@ from search_service.query.parse import Query
 from search_service.ranking import signals
 from search_service.ranking.best_run import best_runs
 from search_service.ranking.document import Document
-from search_service.ranking.literals import find_literals
+from search_service.ranking.literals import find_literals, rare_values
 from search_service.ranking.matches import Floats, find_matches
 
 # Each signal runs from 0 to 1 before its weight. docs/search.md has the ablation.
@@ -18,6 +18,8 @@ WEIGHTS = {
     "passage": 0.3,
     "adjacent": 0.4,
     "exact": 0.4,
+    # More than all the others together, so that the only page with an exact value comes first.
+    "value": 3.0,
     "confluence": 0.28,
     "variants": 0.05,
 }
@@ -68,6 +70,7 @@ def rank(query: Query, candidates: Sequence[Candidate]) -> list[Scored]:
         "passage": _relative(passage),
         "adjacent": signals.adjacency(query, matches, topical, weights, len(documents)),
         "exact": np.array(exact),
+        "value": np.array(rare_values(query, documents)),
         "confluence": np.array([candidate.confluence for candidate in candidates]),
         "variants": np.array([candidate.variants for candidate in candidates]),
     }

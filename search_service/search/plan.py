@@ -47,6 +47,8 @@ def plan(query: Query, score_merge_variants: int, *, skip_full_phrase: bool) -> 
     if not skip_full_phrase:
         full_phrase = _loose_search(variants.full_phrase(query), variants.FULL_PHRASE_WEIGHT)
         searches.insert(0, replace(full_phrase, has_function_words=True))
+    if values := variants.exact_values(query):
+        searches.append(PlannedSearch(values, loose=False))
     singles = strict[: max(score_merge_variants - len(searches), 0)]
     return searches + [
         PlannedSearch((v.words,), loose=False, weight=v.weight, trust=0) for v in singles

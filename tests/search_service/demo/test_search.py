@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from search_service.demo import Content, DemoConfluence, Space, Wiki
+from search_service.demo.behaviour import Behaviour
 from search_service.demo.search import cql
 from search_service.demo.search.query import Search
 
@@ -72,7 +73,10 @@ def test_any_quoted_text_survives_both_syntax_layers(text):
     quoted = text.replace("\\", "\\\\").replace('"', '\\"')
     parsed = cql.parse(f'text ~ "{quoted}" or siteSearch ~ "{quoted}"', cloud=False)
     assert [clause.values for clause in parsed.where.parts] == [(text,), (text,)]
-    assert Search(INDEX, None, "or").run(parsed, 5, content_only=True, archived=False).total == 0
+    assert (
+        Search(INDEX, None, Behaviour()).run(parsed, 5, content_only=True, archived=False).total
+        == 0
+    )
 
 
 async def test_russian_index_stems_russian(start):
