@@ -3,7 +3,7 @@
 import posixpath
 import re
 from io import BytesIO
-from typing import NamedTuple
+from typing import IO, NamedTuple
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element, fromstring, tostring
 from zipfile import ZipFile
@@ -11,6 +11,7 @@ from zipfile import ZipFile
 from search_service.errors import TooLarge
 
 MAX_UNPACKED_BYTES = 200 * 2**20
+RELATIONS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 
 _PREFIX = re.compile(rb"""xmlns:(?!ns\d+=|xsi=|xs=|dc=|rdf=|html=)([\w.-]+)=["']([^"']*)""")
 _MEDIA_FOLDERS = ("/media/", "Pictures/", "/fonts/")
@@ -29,7 +30,9 @@ class Package:
                 f"The file unpacks to over {MAX_UNPACKED_BYTES >> 20} MiB. Open it in a browser."
             )
         self._names = {_key(name): name for name in self._zip.namelist()}
-        self._replaced: dict[str, bytes] = {}
+        # Those read or replaced so far.
+        self._parts: dict[str, bytes] = {}
+        self._relations: dict[str, dict[str, Relation]] = {}
 
     def __contains__(self, part: str) -> bool:
         return _key(part) in self._names
@@ -40,14 +43,22 @@ class Package:
 
     def read(self, part: str) -> bytes:
         name = self._names[_key(part)]
-        return self._replaced.get(name) or self._zip.read(name)
+        if name not in self._parts:
+            self._parts[name] = self._zip.read(name)
+        return self._parts[name]
+
+    def stream(self, part: str) -> IO[bytes]:
+        """For a part too large to keep."""
+        return self._zip.open(self._names[_key(part)])
 
     def xml(self, part: str) -> Element:
         return fromstring(self.read(part))
 
     def relations(self, part: str) -> dict[str, Relation]:
         """By id. Those that lead to a missing part are left out."""
-        found = {}
+        if part in self._relations:
+            return self._relations[part]
+        found = self._relations[part] = {}
         for link in self.xml(relations_part(part)) if relations_part(part) in self else ():
             kind, target = link.get("Type", "").rpartition("/")[2], link.get("Target", "")
             if link.get("TargetMode") != "External":
@@ -65,7 +76,7 @@ class Package:
         for prefix, uri in _PREFIX.findall(self.read(part)) if part in self else ():
             root.set(f"xmlns:{prefix.decode()}", uri.decode())
         name = self._names.setdefault(_key(part), part.lstrip("/"))
-        self._replaced[name] = tostring(root, "unicode").encode()
+        self._parts[name] = tostring(root, "unicode").encode()
 
     def saved(self) -> bytes:
         """The file with its replaced parts. Pictures are not read, so each shrinks to a byte."""

@@ -9,15 +9,17 @@ from search_service.convert.files import symbols
 from search_service.convert.files.blocks import Renderer
 from search_service.convert.files.marks import LOWERED, RAISED, Mended, marked
 from search_service.convert.files.package import (
+    RELATIONS,
     Package,
     attribute,
     local_name,
     namespace,
     paragraph_texts,
     relation_id,
+    relations_part,
 )
 
-# anydoc runs slides together, so each is given a first paragraph of one of these noncharacters.
+# anydoc runs slides together, so a slide of one of these noncharacters is put before each.
 SLIDE, HIDDEN_SLIDE = "\ufde8", "\ufde9"
 
 _DRAWING = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
@@ -49,39 +51,59 @@ def _slide_html(name: str, blocks: list[anydoc.Block], renderer: Renderer) -> st
 
 
 def mend(package: Package) -> Mended:
-    mended = Mended()
-    links = package.relations(package.main)
-    for entry in package.xml(package.main).iterfind("{*}sldIdLst/{*}sldId"):
-        part = links[relation_id(entry)].target
-        slide = package.xml(part)
-        tree = slide.find("{*}cSld/{*}spTree")
-        assert tree is not None
-        for group in (tree, *tree.iterfind(".//{*}grpSp")):
-            _sort_shapes(group)
-        tree.insert(
-            0, _text_box(tree, HIDDEN_SLIDE if slide.get("show") in ("0", "false") else SLIDE)
-        )
-        for comment in _comments(package, part):
-            tree.append(_text_box(tree, mended.placeholder(f"<p>[Comment: {escape(comment)}]</p>")))
-        notes = {name: package.xml(name) for name in package.related(part, "notesSlide")}
-        for name, root in {part: slide, **notes}.items():
-            for run in root.iterfind(".//{*}r"):
-                _mend_run(run)
-            package.replace(name, root)
+    mended, main = Mended(), package.main
+    deck, links = package.xml(main), package.relations(main)
+    for listing in deck.iterfind("{*}sldIdLst"):
+        entries = list(listing)
+        listing.clear()
+        for entry in entries:
+            is_hidden = _mend_slide(package, links[relation_id(entry)].target, mended)
+            divider = {f"{{{RELATIONS}}}id": f"divider{is_hidden:d}"}
+            listing.extend([Element(entry.tag, divider), entry])
+    package.replace(main, deck)
+    _add_dividers(package, main, namespace(deck))
     mended.data = package.saved()
     return mended
 
 
-def _sort_shapes(group: Element) -> None:
+def _add_dividers(package: Package, main: str, ns: str) -> None:
+    links = package.xml(relations_part(main))
+    for name, mark in (("divider0", SLIDE), ("divider1", HIDDEN_SLIDE)):
+        tree = SubElement(SubElement(slide := Element(f"{ns}sld"), f"{ns}cSld"), f"{ns}spTree")
+        tree.append(_text_box(tree, mark))
+        package.replace(f"/{name}.xml", slide)
+        SubElement(links, links[0].tag, Id=name, Type=f"{RELATIONS}/slide", Target=f"/{name}.xml")
+    package.replace(relations_part(main), links)
+
+
+def _mend_slide(package: Package, part: str, mended: Mended) -> bool:
+    """Returns whether it is hidden. Writing XML is slow, so only what changes is written."""
+    slide = package.xml(part)
+    tree = next(slide.iter(f"{namespace(slide)}spTree"))
+    changes = [_sort_shapes(group) for group in (tree, *tree.iter(f"{namespace(tree)}grpSp"))]
+    comments = _comments(package, part)
+    for comment in comments:
+        tree.append(_text_box(tree, mended.placeholder(f"<p>[Comment: {escape(comment)}]</p>")))
+    if _mend_runs(slide) or any(changes) or comments:
+        package.replace(part, slide)
+    for name in package.related(part, "notesSlide"):
+        if _mend_runs(notes := package.xml(name)):
+            package.replace(name, notes)
+    return slide.get("show") in ("0", "false")
+
+
+def _sort_shapes(group: Element) -> bool:
     """The file lists shapes back to front, but people read them top to bottom."""
 
     def position(shape: Element) -> tuple[int, int]:
-        corner = shape.find(".//{*}xfrm/{*}off")  # None for a placeholder in its usual place.
+        # None for a placeholder in its usual place.
+        corner = next((one for one in shape.iter() if one.tag.endswith("}off")), None)
         return int(attribute(corner, "y", "0")), int(attribute(corner, "x", "0"))
 
     shapes = [child for child in group if local_name(child.tag) in _SHAPES]
-    group[:] = [child for child in group if local_name(child.tag) not in _SHAPES]
-    group.extend(sorted(shapes, key=position))
+    ordered = sorted(shapes, key=position)
+    group[:] = [child for child in group if local_name(child.tag) not in _SHAPES] + ordered
+    return ordered != shapes
 
 
 def _text_box(tree: Element, text: str) -> Element:
@@ -98,18 +120,21 @@ def _comments(package: Package, slide: str) -> list[str]:
     return old_style + [text for root in roots for text in paragraph_texts(root)]
 
 
-def _mend_run(run: Element) -> None:
-    looks, text = run.find("{*}rPr"), run.find("{*}t")
-    if looks is None or text is None or not text.text:
-        return
+def _mend_runs(root: Element) -> bool:
+    is_changed = False
+    for run in (one for one in root.iter() if one.tag.endswith("}r") and len(one) > 1):
+        looks, text = run.find(f"{namespace(run)}rPr"), run.find(f"{namespace(run)}t")
+        if looks is not None and text is not None and text.text:
+            before, text.text = text.text, _as_shown(text.text, looks)
+            is_changed |= before != text.text
+    return is_changed
+
+
+def _as_shown(text: str, looks: Element) -> str:
+    fonts = {local_name(font.tag): font.get("typeface", "") for font in looks}
+    font = fonts.get("latin", "")
     # The `sym` font draws only characters of the private area.
-    font, private_font = (
-        attribute(looks.find(f"{{*}}{tag}"), "typeface") for tag in ("latin", "sym")
-    )
-    if private_font or symbols.is_symbol_font(font):
-        text.text = "".join(
-            symbols.as_drawn(char, private_font or font if symbols.PRIVATE.match(char) else font)
-            for char in text.text
-        )
-    if baseline := float(looks.get("baseline", "0").rstrip("%")):
-        text.text = marked(text.text, RAISED if baseline > 0 else LOWERED)
+    text = symbols.as_drawn(text, font)
+    text = symbols.PRIVATE.sub(lambda char: symbols.as_drawn(char[0], fonts.get("sym", "")), text)
+    baseline = float(looks.get("baseline", "0").rstrip("%"))
+    return marked(text, RAISED if baseline > 0 else LOWERED) if baseline else text

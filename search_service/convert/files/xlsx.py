@@ -7,7 +7,7 @@ links, notes, formulas without a stored result, and all that is hidden.
 import re
 from collections.abc import Iterator
 from html import escape
-from io import BytesIO
+from typing import IO
 from xml.etree.ElementTree import Element, iterparse
 
 from search_service.convert import notation
@@ -40,7 +40,7 @@ class _Workbook:
         self._strings = [
             rich_html(item)
             for part in package.related(package.main, "sharedStrings")
-            for item in _streamed(package.read(part), f"{self._ns}si")
+            for item in _streamed(package.stream(part), f"{self._ns}si")
         ]
         self._columns: dict[str, int] = {}
         # The names of the sheets that each warning is about.
@@ -69,7 +69,7 @@ class _Workbook:
         """Returns the sheet's XML, with its rows emptied."""
         numbers: list[tuple[int, int, str, str]] = []
         number, row_tag, is_any_hidden = 0, f"{self._ns}row", False
-        for _, element in iterparse(BytesIO(self._package.read(part))):
+        for _, element in iterparse(self._package.stream(part)):
             if element.tag == row_tag:
                 number = int(element.get("r") or number + 1)
                 is_any_hidden |= _is_hidden(element) and len(element) > 0
@@ -171,8 +171,8 @@ def _floating(shape: Element) -> str:
     return ""
 
 
-def _streamed(xml: bytes, tag: str) -> Iterator[Element]:
-    for _, element in iterparse(BytesIO(xml)):
+def _streamed(xml: IO[bytes], tag: str) -> Iterator[Element]:
+    for _, element in iterparse(xml):
         if element.tag == tag:
             yield element
             element.clear()

@@ -8,7 +8,7 @@ import anydoc
 
 from search_service.convert import notation
 from search_service.convert.files import symbols
-from search_service.convert.files.package import Package, attribute, is_on, namespace, zipped
+from search_service.convert.files.package import RELATIONS, Package, attribute, is_on, namespace, zipped
 
 _TAGS = {"superscript": "sup", "subscript": "sub"}
 # How the format writes a character that XML cannot hold.
@@ -17,7 +17,6 @@ _WHOLE_NUMBER = re.compile(r"-?[1-9]\d{0,14}|0")
 # Well within the size of sheet that anydoc reads.
 _NUMBERS_AT_ONCE = 20_000
 _MAIN = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
-_RELATIONS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 
 
 class Styles:
@@ -70,12 +69,12 @@ class Styles:
             f'<row><c s="{int(style)}"><v>{escape(value)}</v></c></row>' for style, value in numbers
         )
         parts = {
-            "xl/workbook.xml": f'<workbook {_MAIN} xmlns:r="{_RELATIONS}">'
+            "xl/workbook.xml": f'<workbook {_MAIN} xmlns:r="{RELATIONS}">'
             f'<workbookPr date1904="{self._date1904}"/>'
             '<sheets><sheet name="a" sheetId="1" r:id="a"/></sheets></workbook>',
             "xl/_rels/workbook.xml.rels": "<Relationships"
             ' xmlns="http://schemas.openxmlformats.org/package/2006/relationships">'
-            f'<Relationship Id="a" Type="{_RELATIONS}/worksheet" Target="a.xml"/></Relationships>',
+            f'<Relationship Id="a" Type="{RELATIONS}/worksheet" Target="a.xml"/></Relationships>',
             "xl/a.xml": f"<worksheet {_MAIN}><sheetData>"
             f'<row><c t="e"><v>0</v></c></row>{rows}</sheetData></worksheet>',
         }
