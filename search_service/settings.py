@@ -1,10 +1,12 @@
 """The search service's settings. docs/settings.md describes each."""
 
+import json
 import re
+from pathlib import Path
 from typing import Annotated, Self
 
 import structlog
-from pydantic import AfterValidator, Field, FilePath, SecretStr, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, FilePath, SecretStr, model_validator
 from yarl import URL
 
 from confluence_search.runtime.settings import (
@@ -17,6 +19,8 @@ from confluence_search.runtime.settings import (
 )
 
 MIN_VARIANTS, MAX_VARIANTS = 4, 24
+_HEADER_NAME = r"[A-Za-z0-9_-]+"
+_OWN_HEADERS = ("Authorization", "Host", "Content-Length", "Transfer-Encoding", "Connection")
 
 
 def _clamped(name: str, low: float, high: float = float("inf")) -> AfterValidator:
@@ -49,21 +53,54 @@ def _names_a_space(keys: tuple[str, ...]) -> tuple[str, ...]:
     return keys
 
 
+def _login_name(name: str) -> str:
+    if not name.isprintable():
+        raise ValueError("holds a control character; write a backslash as it is, as in CORP\\anna")
+    # Some double the backslash of DOMAIN\user out of habit. No login has two.
+    return name.replace("\\\\", "\\")
+
+
+def _headers(written: object) -> object:
+    """Takes `Name: value, Other=value`, or a JSON object."""
+    if not isinstance(written, str):
+        return written
+    malformed = ValueError("write `Name: value, Other: value` or a JSON object, in ASCII")
+    if written.startswith("{"):
+        try:
+            pairs = list(json.loads(written).items())
+        except ValueError:
+            raise malformed from None
+    else:
+        entries = re.split(rf"\s*[,\n]\s*(?={_HEADER_NAME}\s*[:=])", written.strip(" ,"))
+        pairs = [(*re.split(r"\s*[:=]\s*", entry, maxsplit=1), "")[:2] for entry in entries]
+    for name, value in pairs:
+        is_text = isinstance(value, str) and re.fullmatch(r"[ -~]+", value)
+        if not (is_text and re.fullmatch(_HEADER_NAME, name)):
+            raise malformed
+        if name.title() in _OWN_HEADERS:
+            raise ValueError(f"must not hold {name.title()}, which the service sets itself")
+    return {name.title(): value for name, value in pairs}
+
+
 WebAddress = Annotated[str, AfterValidator(_web_address)]
 Seconds = Annotated[float, Field(gt=0)]
 
 
 class Settings(SharedSettings):
     confluence_base_url: WebAddress
-    confluence_username: str = ""
+    confluence_username: Annotated[str, AfterValidator(_login_name)] = ""
     confluence_api_token: SecretStr | None = None
+    confluence_anonymous: bool = False
+    confluence_headers: Annotated[dict[str, SecretStr] | None, BeforeValidator(_headers)] = None
     confluence_spaces: Annotated[CommaList, AfterValidator(_names_a_space)] = ()
     confluence_timeout: Annotated[float, _clamped("CONFLUENCE_TIMEOUT", 5)] = 30
     confluence_max_concurrency: Annotated[int, Field(ge=1)] = 16
     confluence_ca_file: FilePath | None = None
+    requests_ca_bundle: Path | None = None
     confluence_client_cert_file: FilePath | None = None
     confluence_client_key_file: FilePath | None = None
     atlassian_api_url: WebAddress = "https://api.atlassian.com"
+    atlassian_auth_url: WebAddress = "https://auth.atlassian.com"
     https_proxy: SecretStr | None = None
     http_proxy: SecretStr | None = None
     no_proxy: str = ""
@@ -91,7 +128,13 @@ class Settings(SharedSettings):
 
     @model_validator(mode="after")
     def _check_companions(self) -> Self:
-        if not (self.confluence_api_token or self.require_caller_credentials):
+        has_account = self.confluence_api_token or self.require_caller_credentials
+        if self.confluence_anonymous and has_account:
+            raise SettingsError(
+                "CONFLUENCE_ANONYMOUS reads with no account: unset it, or else"
+                " CONFLUENCE_API_TOKEN, REQUIRE_CALLER_CREDENTIALS and OAUTH_CLIENT_ID"
+            )
+        if not (has_account or self.confluence_anonymous):
             raise SettingsError(not_set("CONFLUENCE_API_TOKEN"))
         for given, needed in [
             ("llm_rewrite_endpoint", "llm_rewrite_model"),
@@ -102,3 +145,12 @@ class Settings(SharedSettings):
             if getattr(self, given) and not getattr(self, needed):
                 raise SettingsError(f"{needed.upper()} is not set, and {given.upper()} needs it")
         return self
+
+    def headers_for(self, url: URL) -> dict[str, str]:
+        """CONFLUENCE_HEADERS for an address on the site. They are secrets, so no other gets any."""
+        if not self.confluence_headers:
+            return {}
+        site = URL(self.confluence_base_url)
+        if (url.scheme, url.host, url.port) != (site.scheme, site.host, site.port):
+            return {}
+        return {name: value.get_secret_value() for name, value in self.confluence_headers.items()}

@@ -5,6 +5,7 @@ While a request is in flight, an identical one waits for its reply and is not se
 
 import asyncio
 import random
+import re
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -33,6 +34,10 @@ MAX_REDIRECTS = 5
 FIRST_BACKOFF = 0.1
 # `Retry-After: 0` is no licence to spin.
 MIN_THROTTLE_WAIT = 0.5
+# The group is what stays: an escaped backslash, or a whole pair. Then half a pair, escaped or raw.
+_SURROGATES = re.compile(
+    rb"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..|\xed[\xa0-\xbf][\x80-\xbf]", re.IGNORECASE
+)
 
 
 class Transport:
@@ -180,7 +185,12 @@ class Requester:
 
 def decode(reply: Reply, shape: type[T]) -> T:
     try:
-        return msgspec.json.decode(reply.body, type=shape, strict=False)
+        try:
+            return msgspec.json.decode(reply.body, type=shape, strict=False)
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            # Java can cut a text, such as an excerpt, between the two halves of an emoji.
+            mended = _SURROGATES.sub(lambda found: found[1] or rb"\ufffd", reply.body)
+            return msgspec.json.decode(mended, type=shape, strict=False)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise errors.NotConfluence(
             f"The reply is not the JSON that Confluence's API sends ({error}). Try again, and"

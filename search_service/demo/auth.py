@@ -14,12 +14,10 @@ Login = User | None | web.Response
 
 
 def data_center_login(header: str, behaviour: Behaviour, failures: Counter[str]) -> Login:
-    scheme, _, token = header.partition(" ")
-    if scheme.lower() == "basic":
+    if header.lower().startswith("basic "):
         return _password_login(*_basic(header, "latin-1"), behaviour, failures)
     # A wrong or revoked token is no error: the request goes on as anonymous.
-    valid = scheme.lower() == "bearer" and token not in behaviour.revoked
-    user = next((user for user in USERS.values() if valid and user.token == token), None)
+    user = _bearer(header, behaviour, {user.token: name for name, user in USERS.items()})
     if user is None and not behaviour.anonymous_access:
         raise ApiError(401, "Client must be authenticated to access this resource.")
     return user
@@ -46,6 +44,13 @@ def _password_login(
 
 
 def cloud_login(header: str, behaviour: Behaviour, *, gateway: bool, v2: bool) -> Login:
+    if header.lower().startswith("bearer "):
+        # A service account's token works as a scoped one does, but is sent as Bearer.
+        tokens = {user.scoped_token: name for name, user in USERS.items()}
+        if not gateway:
+            return json_response({"error": "Failed to parse Connect Session Auth Token"}, 403)
+        refusal = json_response({"code": 401, "message": "Unauthorized"}, 401)
+        return _bearer(header, behaviour, tokens) or refusal
     email, token = _basic(header, "utf-8")
     for user in USERS.values():
         if user.email == email and token not in behaviour.revoked:
@@ -58,6 +63,14 @@ def cloud_login(header: str, behaviour: Behaviour, *, gateway: bool, v2: bool) -
     if v2:
         raise ApiError(404, "Not Found")
     raise ApiError(403, "Current user not permitted to use Confluence")
+
+
+def _bearer(header: str, behaviour: Behaviour, names: dict[str, str]) -> User | None:
+    """The holder of an OAuth token, or of one of the tokens in `names`."""
+    scheme, _, token = header.partition(" ")
+    if scheme.lower() != "bearer" or token in behaviour.revoked:
+        return None
+    return USERS.get(names.get(token) or behaviour.oauth_tokens.get(token, ""))
 
 
 def _basic(header: str, encoding: str) -> tuple[str, str]:

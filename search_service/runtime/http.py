@@ -1,14 +1,16 @@
 """Outgoing HTTP as a company network needs it: its CA, its proxy, and replies of bounded size."""
 
+import io
 import ssl
 import sys
 import urllib.request
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import aiohttp
+import structlog
 import truststore
 from yarl import URL
 
@@ -18,6 +20,8 @@ from search_service.errors import TooLarge
 from search_service.settings import Settings
 
 USER_AGENT = f"confluence-mcp/{VERSION.partition('+')[0]}"
+# Ends a reply that trickles for ever, for a call that has no deadline.
+_LONGEST_REQUEST_SECONDS = 15 * 60
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +29,8 @@ class Reply:
     status: int
     headers: Mapping[str, str]
     body: bytes
+    # The values of its Set-Cookie headers.
+    cookies: tuple[str, ...] = ()
 
     @property
     def is_json(self) -> bool:
@@ -52,28 +58,50 @@ class HttpClient:
         await self._session.close()
 
     async def send(
-        self, url: URL, headers: Mapping[str, str], *, max_bytes: int, json: object = None
+        self,
+        url: URL,
+        headers: Mapping[str, str],
+        *,
+        max_bytes: int,
+        json: object = None,
+        form: Mapping[str, str] | None = None,
+        silence: float | None = None,
+        on_start: Callable[[int], None] | None = None,
+        on_size: Callable[[int], None] | None = None,
     ) -> Reply:
-        """A GET, or a POST if there is `json` to send. The caller sets the time limit."""
+        """A GET, or a POST if there is `json` or a `form` to send.
+
+        Raises TimeoutError once the server has sent nothing for `silence` seconds. `on_start`
+        hears the status before the body comes. `on_size` hears the body's least size as it
+        grows, and may raise to drop it.
+        """
         async with self._session.request(
-            "GET" if json is None else "POST",
+            "GET" if json is None and form is None else "POST",
             url,
             headers=headers,
             json=json,
+            data=form,
             proxy=self._proxy_for(url),
             ssl=self._tls if url.scheme == "https" else True,
             allow_redirects=False,
+            timeout=aiohttp.ClientTimeout(_LONGEST_REQUEST_SECONDS, silence, sock_read=silence),
         ) as response:
-            chunks, size = [], 0
+            if on_start:
+                on_start(response.status)
+            # Joining a list of chunks would hold the body twice.
+            body, announced = io.BytesIO(), response.content_length or 0
             async for chunk in response.content.iter_any():
-                chunks.append(chunk)
-                size += len(chunk)
-                if max(size, response.content_length or 0) > max_bytes:
+                size = max(body.tell() + len(chunk), announced)
+                if size > max_bytes:
                     raise TooLarge(
                         f"The reply is over the limit of {max_bytes >> 20} MB. Ask for less, or"
                         " open the content in a browser."
                     )
-            return Reply(response.status, response.headers, b"".join(chunks))
+                if on_size:
+                    on_size(size)
+                body.write(chunk)
+            cookies = tuple(response.headers.getall("Set-Cookie", ()))
+            return Reply(response.status, response.headers, body.getvalue(), cookies)
 
     @cached_property
     def _tls(self) -> ssl.SSLContext:
@@ -96,7 +124,7 @@ async def _send_once(
     """After these errors aiohttp would repeat a GET by itself, outside every count and back-off."""
     try:
         return await send(request)
-    except aiohttp.ClientConnectorError:
+    except (aiohttp.ClientConnectorError, TimeoutError):
         raise
     except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError):
         raise aiohttp.ClientConnectionError from None
@@ -151,6 +179,13 @@ def _tls_context(settings: Settings, client_certificate: bool) -> ssl.SSLContext
             context.load_verify_locations(settings.confluence_ca_file)
     except OSError:
         raise SettingsError("CONFLUENCE_CA_FILE is not a readable PEM certificate") from None
+    try:
+        if bundle := settings.requests_ca_bundle:
+            file, folder = (None, bundle) if bundle.is_dir() else (bundle, None)
+            context.load_verify_locations(file, folder)
+    except OSError:
+        # It is set for other programs too, and a site with a public certificate works without it.
+        structlog.get_logger().warning("REQUESTS_CA_BUNDLE is not a readable PEM file or folder")
     try:
         if client_certificate and settings.confluence_client_cert_file:
             context.load_cert_chain(

@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from confluence_search.runtime.setting_names import KNOWN
 from gateway.settings import GatewaySettings
 from search_service.settings import Settings
 from tests.docs.pages import DOCS, ROOT
@@ -28,6 +29,10 @@ def defaults():
 
 def test_page_lists_every_setting_with_its_default(defaults):
     assert found(r"^\| `(\w+)` \| `?(.*?)`? ?\| .+ \|$", DOCS / "settings.md") == defaults
+
+
+def test_each_process_knows_every_name(defaults):
+    assert defaults.keys() == KNOWN
 
 
 def test_env_example_shows_real_settings_with_their_defaults(defaults):

@@ -45,6 +45,8 @@ def load_line(request):
         *[(same, same) for same in [r"a\nb\\c", "café", 'a"b"']],
         ("'pass #word'", "pass #word"),
         ('"pa$s #word" # mine', "pa$s #word"),
+        (r'"new\tab"', r"new\tab"),
+        ("'ends\\'", "ends\\"),
         ("' padded '", " padded "),
         (" pass \r", "pass"),
     ],
@@ -56,7 +58,7 @@ def test_a_password_reads_whole(load_line, written, password):
 
 @pytest.mark.parametrize(
     "written",
-    ["s3c #ret", "s3c # ret", " #s3cret", '"s3c"#ret', r'"s3c\tret"', r"'s3c\\ret'", "'s3c\nret'"],
+    ["s3c #ret", "s3c # ret", " #s3cret", '"s3c"#ret', r"'s3c\\ret'", "'s3c\nret'"],
 )
 @pytest.mark.parametrize("name", ["CONFLUENCE_API_TOKEN", "GRPC_AUTH_TOKEN"])
 def test_a_secret_that_would_be_cut_or_changed_is_refused(load_line, name, written):

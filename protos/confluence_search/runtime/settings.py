@@ -1,14 +1,12 @@
 """Reads settings from `.env` and the environment, and holds those that both processes share."""
 
+import functools
 import ipaddress
+import logging
 import os
-import re
 from collections.abc import Mapping
-from io import StringIO
-from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from dotenv.parser import Binding, parse_stream
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -17,17 +15,21 @@ from pydantic import (
     Field,
     SecretStr,
     ValidationError,
+    ValidationInfo,
+    field_validator,
 )
 
-ENV_FILE = Path(".env")
+from confluence_search.runtime.env_file import parse_env, read_env_file
+from confluence_search.runtime.setting_names import (
+    KNOWN,
+    refuse_near_misses,
+    unknown_name_warning,
+)
+from confluence_search.runtime.setting_names import SettingsError as SettingsError
+
 # compose.yaml sets this and passes the lines of .env on unparsed. Compose's own parser would
 # expand the `$` of a password; this way one parser reads the file everywhere.
 UNPARSED_MARKER = "ENV_IS_UNPARSED"
-_SECRET_ENDINGS = ("_TOKEN", "_API_KEY")
-
-
-class SettingsError(Exception):
-    """One line that names the setting, and never its value."""
 
 
 def _split_commas(value: object) -> object:
@@ -55,18 +57,29 @@ class SharedSettings(BaseModel):
     grpc_host: Annotated[str, AfterValidator(lambda host: host.strip("[]"))] = "127.0.0.1"
     grpc_port: Port = 50051
     grpc_auth_token: Token | None = None
-    require_caller_credentials: bool = False
+    oauth_client_id: str = ""
+    require_caller_credentials: bool = Field(default=False, validate_default=True)
     private_network: bool = False
     # Set by compose.yaml: a container listens on every address, but is reached through this one.
     container_published_on: str | None = None
     log_level: Annotated[
         Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)
     ] = "info"
+    log_queries: bool = False
+
+    @field_validator("require_caller_credentials")
+    @classmethod
+    def _implied_by_sign_in(cls, required: bool, info: ValidationInfo) -> bool:
+        return required or bool(info.data.get("oauth_client_id"))
 
     @classmethod
-    def load(cls, overrides: Mapping[str, str] | None = None) -> Self:
+    def load(cls, overrides: Mapping[str, str] | None = None, *, warn: bool = True) -> Self:
         """Overrides win over the environment, and the environment over `.env`."""
-        values = _read_env_file() | _read_environment(cls) | dict(overrides or {})
+        in_file, in_environment = read_env_file(), _read_environment()
+        refuse_near_misses(_filled(in_file), _filled(in_environment))
+        for name in sorted(in_file.keys() - KNOWN) if warn else ():
+            _warn_once(unknown_name_warning(name))
+        values = in_file | in_environment | dict(overrides or {})
         given = {name: values.get(name.upper(), "") for name in cls.model_fields}
         try:
             return cls.model_validate({name: value for name, value in given.items() if value})
@@ -102,45 +115,19 @@ def is_loopback(host: str) -> bool:
         return host.lower() == "localhost"
 
 
-def _read_env_file() -> dict[str, str]:
-    if not ENV_FILE.is_file():
-        return {}
-    try:
-        return _parse(ENV_FILE.read_text(encoding="utf-8-sig"), ".env line {line}")
-    except UnicodeDecodeError:
-        raise SettingsError(".env is not UTF-8 text: save it again as UTF-8") from None
-    except OSError as error:
-        raise SettingsError(f".env cannot be read: {error.strerror}") from None
-
-
-def _read_environment(settings: type[SharedSettings]) -> dict[str, str]:
-    names = [name for name in map(str.upper, settings.model_fields) if name in os.environ]
-    if UNPARSED_MARKER not in os.environ:
-        return {name: os.environ[name].strip() for name in names}
-    return {name: _parse(f"{name}={os.environ[name]}", name)[name] for name in names}
-
-
-def _parse(text: str, where: str) -> dict[str, str]:
-    """Values are taken literally: `$` is never expanded."""
-    values = {}
-    for binding in parse_stream(StringIO(text)):
-        if binding.error or (binding.key and binding.value is None):
-            place = where.format(line=binding.original.line)
-            raise SettingsError(f"{place} is not NAME=value: check its quotes and its `=`")
-        if binding.key:
-            name = binding.key.upper()
-            if name.endswith(_SECRET_ENDINGS) and not _reads_as_written(binding):
-                raise SettingsError(
-                    f"{name} would not be read as written: put a value with a `#` in quotes, one"
-                    " with a backslash in none, and a comment on a line of its own"
-                )
-            values[name] = binding.value or ""
+def _read_environment() -> dict[str, str]:
+    values = {name: value.strip() for name, value in os.environ.items()}
+    if UNPARSED_MARKER in values:
+        for name in KNOWN & values.keys():
+            values |= parse_env(f"{name}={os.environ[name]}", name)
     return values
 
 
-def _reads_as_written(binding: Binding) -> bool:
-    """A password cut at a `#`, or with an escape decoded, would cost a failed login."""
-    written, value = binding.original.string.partition("=")[2].strip(), binding.value or ""
-    quoted = rf"""(['"]){re.escape(value)}\1(\s+#.*)?"""
-    forms = [re.escape(value), quoted] if value else ["", quoted, r"#\s.*"]
-    return "\n" not in value and any(re.fullmatch(form, written) for form in forms)
+def _filled(values: Mapping[str, str]) -> list[str]:
+    return [name for name, value in values.items() if value]
+
+
+@functools.cache
+def _warn_once(warning: str) -> None:
+    # Not structlog, which writes to stdout until it is set up, and stdout may carry MCP.
+    logging.getLogger(__name__).warning(warning)

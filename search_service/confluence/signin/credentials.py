@@ -63,7 +63,8 @@ class Credentials:
             return "Check X-Confluence-Authorization; a personal access token goes as Bearer."
         return (
             "Check CONFLUENCE_USERNAME and CONFLUENCE_API_TOKEN, then restart. With a personal"
-            " access token, leave CONFLUENCE_USERNAME empty; on Cloud it is the account's email."
+            " access token, leave CONFLUENCE_USERNAME empty; on Cloud it is the account's email,"
+            " or empty for a service account."
         )
 
 

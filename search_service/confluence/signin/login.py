@@ -72,34 +72,53 @@ async def _discover(requester: Requester, settings: Settings) -> Login:
             f"There is no Confluence API at {settings.confluence_base_url} (404). Check"
             " CONFLUENCE_BASE_URL: it must include the context path, such as /confluence."
         ) from None
-    except errors.CredentialsRefused as refusal:
-        if not (requester.account.credentials.is_basic and root.endswith("/wiki")):
+    except (errors.CredentialsRefused, errors.Forbidden) as refusal:
+        if not (requester.account.credentials.authorization and root.endswith("/wiki")):
             raise
-        return await _as_scoped_token(requester, root, settings, refusal)
+        return await _at_api_host(requester, root, settings, refusal)
 
 
-async def _as_scoped_token(
-    requester: Requester, root: str, settings: Settings, refusal: errors.CredentialsRefused
-) -> Login:
-    """Cloud takes a scoped token only at Atlassian's API host, under the site's cloud id."""
+async def _cloud_id(requester: Requester, root: str) -> str | None:
+    """None if the site is not Cloud. The route needs no credentials (seen by markfluence)."""
     try:
         tenant = await requester.for_sign_in(Account(ANONYMOUS)).get_json(
             f"{URL(root).origin()}/_edge/tenant_info", {}, _Tenant
         )
+    except (errors.ConfluenceUnavailable, errors.Throttled):
+        # A refused password must be reported as such, or it would be tried again.
+        if not requester.account.has_password:
+            raise
+        return None
     except errors.ServiceError:
-        raise refusal from None
+        return None
+    return tenant.cloud_id
+
+
+async def _at_api_host(
+    requester: Requester, root: str, settings: Settings, refusal: errors.ServiceError
+) -> Login:
+    """Cloud takes scoped, service-account and OAuth tokens only at Atlassian's API host.
+
+    Sources: Atlassian's 3LO guide; for service accounts, tagoro9/fotingo PR 1112.
+    """
+    credentials = requester.account.credentials
+    if not (cloud_id := await _cloud_id(requester, root)):
+        raise refusal
     requester.account.is_cloud = True
-    # A fresh account: the first one has just been told to keep its credentials at home.
-    second_try = requester.for_sign_in(Account(requester.account.credentials, is_cloud=True))
-    api_root = f"{settings.atlassian_api_url}/ex/confluence/{tenant.cloud_id}/wiki"
+    # A fresh account: the first one may just have been told to keep its credentials at home.
+    second_try = requester.for_sign_in(Account(credentials, is_cloud=True))
+    api_root = f"{settings.atlassian_api_url}/ex/confluence/{cloud_id}/wiki"
     try:
         return await _who_am_i(second_try, api_root, root)
-    except errors.CredentialsRefused:
-        raise refusal from None
-    except errors.Forbidden as failure:
-        # The token is known there, so this is the real cause.
-        raise errors.CredentialsRefused(str(failure)) from None
     except errors.ServiceError as failure:
+        if not credentials.is_basic:
+            # The site never takes a Bearer token, so its refusal says nothing.
+            raise
+        if isinstance(failure, errors.CredentialsRefused):
+            raise refusal from None
+        if isinstance(failure, errors.Forbidden):
+            # The token is known there, so this is the real cause.
+            raise errors.CredentialsRefused(str(failure)) from None
         raise errors.CredentialsRefused(
             f"{refusal} If the token is a scoped one, it needs ATLASSIAN_API_URL: {failure}"
         ) from None

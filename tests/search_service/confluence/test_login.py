@@ -203,3 +203,17 @@ async def test_a_missing_context_path_is_named(confluence):
         reason, message = await failure_of(stub.SearchContent(SEARCH))
     assert reason == "NOT_CONFLUENCE"
     assert "context path" in message
+
+
+@on_cloud
+async def test_a_bearer_token_goes_through_the_api_host(confluence, monkeypatch):
+    shorten_waits(monkeypatch)
+    bearer = {"confluence_username": "", "confluence_api_token": ALICE.scoped_token}
+    async with service_for(confluence, **bearer) as stub:
+        for fault, reason in ("scope", "FORBIDDEN"), ("unavailable", "CONFLUENCE_UNAVAILABLE"):
+            confluence.behaviour.faults = [Fault(fault, "/ex/confluence/")]
+            assert (await failure_of(stub.SearchContent(SEARCH)))[0] == reason
+        confluence.behaviour.faults = []
+        assert (await stub.SearchContent(SEARCH)).results[0].url.startswith(confluence.url)
+        confluence.behaviour.revoked.add(ALICE.scoped_token)
+        assert (await failure_of(stub.SearchContent(SEARCH)))[0] == "CREDENTIALS_REFUSED"

@@ -9,7 +9,7 @@ import time
 import psutil
 import pytest
 
-from search_service.convert.attachments import attachment_markdown
+from search_service.convert.files.dispatch import convert_file
 from search_service.errors import TooLarge, Unreadable
 from search_service.runtime import cost
 from search_service.runtime.call import Call
@@ -58,7 +58,7 @@ async def test_large_jobs_run_in_a_low_priority_process_that_ends_with_the_pool(
 
 async def test_a_job_s_own_error_comes_through(workers):
     with pytest.raises(Unreadable, match="unsupported type"):
-        await workers.run_isolated(Call(), attachment_markdown, b"", "a.png", "image/png")
+        await workers.run_isolated(Call(), convert_file, b"", "a.zip", "application/zip")
 
 
 async def test_a_crash_is_reported_and_the_next_job_runs(workers):
