@@ -42,8 +42,8 @@ def main(demo: bool, doctor: bool, supervised: bool) -> None:
 
 
 async def _run(demo: bool, doctor: bool, supervised: bool) -> int:
-    async with _demo_settings() if demo else _own_settings() as settings:
-        configure_logs(settings.log_level)
+    async with _demo_settings() if demo else _own_settings(supervised) as settings:
+        configure_logs(settings.log_level, queries=settings.log_queries)
         if not doctor:
             settings.refuse_open_listener("GRPC_HOST", "GRPC_AUTH_TOKEN")
         async with assembled(settings) as service:
@@ -61,8 +61,9 @@ async def _run(demo: bool, doctor: bool, supervised: bool) -> int:
 
 
 @asynccontextmanager
-async def _own_settings() -> AsyncIterator[Settings]:
-    yield Settings.load()
+async def _own_settings(supervised: bool) -> AsyncIterator[Settings]:
+    # A supervising gateway has read the same file, and given its warnings.
+    yield Settings.load(warn=not supervised)
 
 
 @asynccontextmanager
@@ -74,7 +75,8 @@ async def _demo_settings() -> AsyncIterator[Settings]:
         real = (name.upper() for name in Settings.model_fields if name.startswith("confluence_"))
         settings = Settings.load(
             dict.fromkeys(real, "")
-            | {"CONFLUENCE_BASE_URL": site.url, "CONFLUENCE_API_TOKEN": USERS["alice"].token}
+            | {"CONFLUENCE_BASE_URL": site.url, "CONFLUENCE_API_TOKEN": USERS["alice"].token},
+            warn=False,
         )
         yield settings.model_copy(update={"no_proxy": f"127.0.0.1,{settings.no_proxy}"})
 

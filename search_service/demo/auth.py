@@ -1,6 +1,7 @@
 """Who is calling, and the many ways in which Confluence says that it does not know."""
 
 import base64
+import secrets
 from collections import Counter
 
 from aiohttp import web
@@ -11,6 +12,35 @@ from search_service.demo.replies import ApiError, html_response, json_response
 
 # A user, None for anonymous, or the reply that turns the caller away.
 Login = User | None | web.Response
+
+
+class Sessions:
+    """Data Center's session cookies. That every version honours them over REST is unverified."""
+
+    def __init__(self) -> None:
+        self.are_issued = True
+        self.are_honoured = True
+        self._users: dict[str, str] = {}
+
+    def expire(self) -> None:
+        self._users.clear()
+
+    def open(self, request: web.Request, user: str | None, response: web.Response) -> None:
+        """Starts a session if the request signed in with a password."""
+        has_password = request.headers.get("Authorization", "").lower().startswith("basic ")
+        if user and has_password and self.are_issued:
+            key = secrets.token_hex(16)
+            self._users[key] = user
+            response.set_cookie("JSESSIONID", key, httponly=True)
+
+    def login(self, request: web.Request, behaviour: Behaviour) -> Login:
+        """A session that has expired is no error: the request goes on as anonymous."""
+        name = self._users.get(request.cookies["JSESSIONID"]) if self.are_honoured else None
+        return USERS[name] if name else data_center_login("", behaviour, Counter())
+
+
+def has_credentials(request: web.Request) -> bool:
+    return "Authorization" in request.headers or "JSESSIONID" in request.cookies
 
 
 def data_center_login(header: str, behaviour: Behaviour, failures: Counter[str]) -> Login:

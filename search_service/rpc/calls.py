@@ -1,85 +1,111 @@
-"""What surrounds every call: the token, the cap on calls, a log line, and errors as statuses."""
+"""What surrounds every call: the token, the caps on calls, the audit, and errors as statuses."""
 
 import asyncio
 import functools
 import math
 import secrets
 import time
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
+from contextlib import aclosing, asynccontextmanager
 from typing import Any, Protocol, TypeVar
 
 import grpc
 import structlog
 from google.protobuf.any_pb2 import Any as AnyMessage
+from google.protobuf.message import Message
 from google.rpc import error_details_pb2, status_pb2
 from grpc_status import rpc_status
 from pydantic import SecretStr
 
 from confluence_search.runtime import wire
 from search_service import errors
+from search_service.rpc.audit import Audit
 from search_service.runtime import metrics
 from search_service.runtime.call import Call
+from search_service.runtime.room import Memory
+from search_service.runtime.slots import Claimant, FairSlots
 
 log = structlog.get_logger()
 
+# Probes and streams have caps of their own: probes must get in when all else is full, and a
+# stream holds a batch of pages for as long as its reader takes.
+MAX_PROBES = 64
+MAX_STREAMS = 8
+# A stream whose reader takes nothing for this long is ended.
+STREAM_SILENCE_SECONDS = 10 * 60
 # gRPC carries a message twice in trailers of at most 8 KB, once percent-encoded.
 _LONGEST_MESSAGE_BYTES = 1200
 
 Context = grpc.aio.ServicerContext[Any, Any]
-Request = TypeVar("Request")
-Response = TypeVar("Response")
+Request = TypeVar("Request", bound=Message)
+Response = TypeVar("Response", bound=Message)
 
 
-@dataclass
 class Gate:
-    token: SecretStr | None
-    max_calls: int
-    _calls: int = 0
+    def __init__(self, token: SecretStr | None, max_calls: int) -> None:
+        self._token = token
+        self._memory = Memory()
+        self._calls = FairSlots(max_calls), "calls (MAX_CALLS)"
+        self._probes = FairSlots(MAX_PROBES), "health checks"
+        self._streams = FairSlots(MAX_STREAMS, greed=1), "exports"
 
-    async def run(
-        self, method: str, context: Context, work: Callable[[Call], Awaitable[Response]]
-    ) -> Response:
+    @asynccontextmanager
+    async def passing(
+        self, method: str, request: Message, context: Context, *, is_stream: bool = False
+    ) -> AsyncIterator[tuple[Call, Audit]]:
         metadata = {key: str(value) for key, value in context.invocation_metadata() or ()}
         request_id = metadata.get(wire.REQUEST_ID_KEY, "")[:64] or secrets.token_hex(6)
         structlog.contextvars.bind_contextvars(request_id=request_id)
         started, remaining = time.monotonic(), context.time_remaining()
         call = Call(
             authorization=metadata.get(wire.CALLER_CREDENTIALS_KEY),
-            client=metadata.get(wire.CLIENT_KEY, "")[:128],
+            # A backend that does not name itself is known by its connection.
+            client=metadata.get(wire.CLIENT_KEY, "")[:128] or context.peer(),
             deadline=math.inf if remaining is None else started + remaining,
+            is_background=is_stream,
+            memory=self._memory,
         )
-        outcome = "ok"
-        self._calls += 1
+        audit, outcome = Audit(method, request, call, request_id), "cancelled"
         try:
-            self._admit(metadata.get("authorization", ""))
-            with metrics.CALLS_IN_FLIGHT.track_inprogress():
-                return await work(call)
-        except asyncio.CancelledError:
-            outcome = "cancelled"
-            raise
+            self._check_token(metadata.get("authorization", ""))
+            self._admit(method, call, context, is_stream)
+            yield call, audit
         except Exception as error:
             failure = error if isinstance(error, errors.ServiceError) else _internal(request_id)
             outcome = failure.reason.removeprefix("ERROR_REASON_").lower()
+            status = _status(failure)
+        else:
+            outcome = "ok"
+            return
         finally:
-            self._calls -= 1
             seconds = time.monotonic() - started
-            metrics.CALLS.labels(method, outcome).inc()
-            metrics.CALL_SECONDS.labels(method).observe(seconds)
-            log.info("rpc", method=method, outcome=outcome, ms=round(seconds * 1000))
-        await context.abort_with_status(_status(failure))
-        raise failure
+            metrics.count_call(method, outcome, seconds)
+            audit.write(outcome, ms=round(seconds * 1000))
+        await context.abort_with_status(status)
 
-    def _admit(self, authorization: str) -> None:
-        if self.token and not wire.presents_token(authorization, self.token):
+    def _check_token(self, authorization: str) -> None:
+        if self._token and not wire.presents_token(authorization, self._token):
             raise errors.ServiceTokenRequired(
                 "The search service wants the metadata `authorization: Bearer <GRPC_AUTH_TOKEN>`."
             )
-        if self._calls > self.max_calls:
+
+    def _admit(self, method: str, call: Call, context: Context, is_stream: bool) -> None:
+        is_probe = method == "CheckConfluence"
+        slots, kind = self._probes if is_probe else self._streams if is_stream else self._calls
+        if not (slot := slots.try_take(Claimant(call.claimant.caller))):
             raise errors.Overloaded(
-                f"The search service already has {self.max_calls} calls (MAX_CALLS). Try again in"
-                " a moment."
+                f"The search service is busy: it runs at most {slots.size} {kind}, and keeps some"
+                " for other callers. Try again in a moment."
             )
+
+        def leave(_: object) -> None:
+            slot.release()
+            call.room.close()
+            metrics.CALLS_IN_FLIGHT.dec()
+
+        metrics.CALLS_IN_FLIGHT.inc()
+        # Not when the handler returns: a response takes memory until its reader has taken it.
+        context.add_done_callback(leave)  # type: ignore[arg-type]
 
 
 class _Gated(Protocol):
@@ -94,9 +120,40 @@ def rpc(
 ) -> Callable[[Servicer, Request, Context], Awaitable[Response]]:
     @functools.wraps(method)
     async def gated(self: Servicer, request: Request, context: Context) -> Response:
-        return await self.gate.run(method.__name__, context, lambda c: method(self, request, c))
+        async with self.gate.passing(method.__name__, request, context) as (call, audit):
+            response = await method(self, request, call)
+            audit.note(response)
+        return response
 
     return gated
+
+
+def streaming_rpc(
+    method: Callable[[Servicer, Request, Call], AsyncGenerator[Response, None]],
+) -> Callable[[Servicer, Request, Context], Awaitable[None]]:
+    """For a server stream, which runs as background work."""
+
+    @functools.wraps(method)
+    async def gated(self: Servicer, request: Request, context: Context) -> None:
+        async with (
+            self.gate.passing(method.__name__, request, context, is_stream=True) as (call, audit),
+            aclosing(method(self, request, call)) as responses,
+        ):
+            async for response in responses:
+                audit.note(response)
+                call.room.clear()
+                await _write(context, response)
+
+    return gated
+
+
+async def _write(context: Context, response: Message) -> None:
+    try:
+        async with asyncio.timeout(STREAM_SILENCE_SECONDS):
+            await context.write(response)
+    except TimeoutError:
+        # No status could get past the message that the reader has not taken.
+        raise asyncio.CancelledError from None
 
 
 def _internal(request_id: str) -> errors.ServiceError:

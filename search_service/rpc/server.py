@@ -24,6 +24,11 @@ _OPTIONS = [
     ("grpc.so_reuseport", 0),
     # Clients look their DNS name up again when a connection ends, and so find new replicas.
     ("grpc.max_connection_age_ms", 5 * 60_000),
+    # A client that freezes in a call is dropped, which frees the responses that wait for it.
+    ("grpc.keepalive_time_ms", 15_000),
+    ("grpc.keepalive_timeout_ms", 15_000),
+    ("grpc.http2.ping_timeout_ms", 15_000),
+    ("grpc.http2.max_pings_without_data", 0),
 ]
 
 

@@ -4,9 +4,12 @@ import math
 import time
 from collections.abc import Awaitable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TypeVar
 
 from search_service import errors
+from search_service.runtime.room import Memory, Room
+from search_service.runtime.slots import Claimant
 
 T = TypeVar("T")
 
@@ -28,6 +31,22 @@ class Call:
     requests_sent: int = 0
     # What the answer lacks, and why. They go into the response.
     warnings: list[str] = field(default_factory=list)
+    # Its requests and jobs yield to those of calls that a person is waiting for.
+    is_background: bool = False
+    # Confluence's name for the account, once it has signed in.
+    user: str = ""
+    # Shared by all calls, to bound their bytes in flight.
+    memory: Memory | None = field(default=None, repr=False)
+
+    @cached_property
+    def claimant(self) -> Claimant:
+        """Whose share of each limit the call takes."""
+        caller = self.authorization or self.client
+        return Claimant(caller, self.is_background, self.deadline - _SECONDS_TO_ANSWER)
+
+    @cached_property
+    def room(self) -> Room:
+        return Room(self.memory, self.claimant)
 
     @property
     def time_left(self) -> float:
