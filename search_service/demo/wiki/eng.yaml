@@ -197,6 +197,28 @@ contents:
     author: alice
     modified: "2025-08-12T15:16:00Z"
     version: 5
+    message: Smaller pools after the July outage
+    earlier:
+      - number: 4
+        when: "2025-05-20T09:40:00Z"
+        author: bob
+        message: Say where to look when no connection is free
+        had: {<td>20</td>: <td>50</td>, below 300: below 500}
+      - number: 3
+        when: "2025-02-11T13:05:00Z"
+        author: anna
+        message: Wait longer for a connection
+        had:
+          <h2>When the pool is exhausted</h2>: ""
+          <p>Look for a transaction that stays open during a network call. That has been the cause in nearly every case so far. Fetch remote data first, then open the transaction and commit promptly.</p>: ""
+      - number: 2
+        when: "2024-10-03T08:12:00Z"
+        had: {<td>2000</td>: <td>500</td>}
+      - number: 1
+        when: "2024-10-02T14:30:00Z"
+        title: Connection pools
+        message: First draft
+        had: {", including those that overlap during a rollout": ""}
     storage: |
       <p>Every process keeps a small pool of open connections. A larger pool rarely makes a service faster; it usually just moves the queue into the database, where it is harder to see.</p>
       <h2>Settings</h2>

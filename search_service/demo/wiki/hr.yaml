@@ -30,6 +30,16 @@ contents:
     author: alice
     modified: "2026-03-02T08:37:00Z"
     version: 7
+    message: Перенос остатка по новому положению
+    earlier:  # versions 1 to 4 were deleted
+      - number: 6
+        when: "2025-11-18T10:20:00Z"
+        author: anna
+        message: Приказ подписываем электронно
+        had: {перенести до десяти дней: перенести до пяти дней}
+      - number: 5
+        when: "2025-04-09T07:45:00Z"
+        had: {"электронной подписью, когда": "в отделе персонала, когда"}
     storage: |
       <ac:structured-macro ac:name="excerpt" ac:schema-version="1"><ac:rich-text-body><p>Каждому сотруднику положено 28 календарных дней оплачиваемого отпуска в год. Одна из частей должна быть не короче 14 дней.</p></ac:rich-text-body></ac:structured-macro>
       <h2>Как оформить отпуск</h2>
