@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from search_service import errors
-from search_service.browsing import cursors
-from search_service.confluence import cql, links
+from search_service.confluence import cql, cursors, links
 from search_service.confluence.model import Batch, Content
 from search_service.confluence.site import Site, collect
 from search_service.confluence.user_search import Person, find_person, myself

@@ -6,8 +6,7 @@ from contextlib import suppress
 from typing import TypeVar
 
 from search_service import errors
-from search_service.browsing import cursors
-from search_service.confluence import links
+from search_service.confluence import cursors, links
 from search_service.confluence.model import Batch, Content
 from search_service.confluence.site import Site, offset
 from search_service.confluence.trees.cloud import CloudTrees

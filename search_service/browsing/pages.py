@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from search_service import errors
-from search_service.browsing import cursors
-from search_service.confluence import links
+from search_service.confluence import cursors, links
 from search_service.confluence.includes import permitted_view
 from search_service.confluence.model import Batch, Content, Space
 from search_service.confluence.site import MAX_LISTED, Site

@@ -4,8 +4,7 @@ import re
 from collections.abc import Sequence
 
 from search_service import errors
-from search_service.browsing import cursors
-from search_service.confluence import cql
+from search_service.confluence import cql, cursors
 from search_service.confluence.includes import permitted_view
 from search_service.confluence.model import Batch, Content
 from search_service.confluence.site import HIT_FIELDS, ROWS_PER_REQUEST, Site, collect
