@@ -19,7 +19,7 @@ from tests.support.pdf import drawn_pdf, table_at, text_at
 
 PEER, PEER_VERSION = "markitdown", "0.1.10"
 TARGET = 5
-# Each side is a process of its own that defines `convert`, and then times each path that it is sent.
+# Each side is a process that defines `convert`, and then times each path that it is sent.
 SETUP = {
     "Ours": """
 from search_service.convert.files.dispatch import convert_file
@@ -40,7 +40,7 @@ for line in sys.stdin:
     text = convert(data, path)
     print(json.dumps([time.process_time() - start, text]), flush=True)
 """
-WORDS = "leave policy server backup invoice approve within days the of and release owner".split()
+WORDS = re.findall(r"\w+", "leave policy server backup invoice approve within days the of owner")
 
 
 def sentence(random, length=12):
@@ -129,7 +129,9 @@ def words_of(text):
 
 @click.command()
 @click.argument("files", nargs=-1, type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option("--peer", help=f"The Python of an installed {PEER} {PEER_VERSION}. Else uvx gets one.")
+@click.option(
+    "--peer", help=f"The Python of an installed {PEER} {PEER_VERSION}. Else uvx gets one."
+)
 @click.option("--rounds", default=5, show_default=True)
 def main(files, peer, rounds):
     """Times generated files, and any FILES given."""
@@ -157,7 +159,13 @@ def main(files, peer, rounds):
 
 def row(name, times, words):
     ratio = times[1] / times[0]
-    return [name, *(f"{time:.1f}" for time in times), f"{ratio:.1f}", verdict(ratio >= TARGET), words]
+    return [
+        name,
+        *(f"{time:.1f}" for time in times),
+        f"{ratio:.1f}",
+        verdict(ratio >= TARGET),
+        words,
+    ]
 
 
 if __name__ == "__main__":

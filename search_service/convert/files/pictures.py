@@ -14,7 +14,7 @@ MAX_SIDE = 2000
 # As base64 this stays under the 1 MiB that Claude Desktop allows a whole result:
 # https://github.com/PrefectHQ/fastmcp/issues/1036
 MAX_BYTES = 700_000
-MAX_PIXELS = 120_000_000
+MAX_PIXELS = 50_000_000
 
 # Pillow knows more, but some of its readers start other programs.
 _FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "AVIF", "BMP", "TIFF", "ICO")
@@ -24,11 +24,11 @@ _NEARLY_WHITE = 225
 
 
 def read(data: bytes) -> Converted:
-    with _opened(data) as original:
+    original, longest = _opened(data)
+    with original:
         notes = []
         if original.format != "MPO" and (frames := getattr(original, "n_frames", 1)) > 1:
             notes.append(f"Only the first of the picture's {frames} frames or pages is shown.")
-        longest = max(original.size)
         is_photo = original.format in ("JPEG", "MPO")
         image = original.convert("F") if original.mode.startswith("I") else original
         if image.mode in ("P", "1") or "transparency" in image.info:
@@ -47,17 +47,19 @@ def read(data: bytes) -> Converted:
     return Converted(f"[Picture, {image.width} × {image.height} pixels]", notes, image=picture)
 
 
-def _opened(data: bytes) -> Image.Image:
-    """Reads only the header, so that a small file cannot unpack to gigabytes."""
+def _opened(data: bytes) -> tuple[Image.Image, int]:
+    """With its longer side. Reads only the header, so a small file cannot unpack to gigabytes."""
     too_large = TooLarge(f"The picture has over {MAX_PIXELS:,} pixels. Open it in a browser.")
     try:
         with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
             image = Image.open(BytesIO(data), formats=_FORMATS)
     except Image.DecompressionBombError:
         raise too_large from None
+    longest = max(image.size)
+    image.draft(None, (MAX_SIDE, MAX_SIDE))  # A large JPEG is decoded at a fraction of its size.
     if image.width * image.height > MAX_PIXELS:
         raise too_large
-    return image
+    return image, longest
 
 
 def _opaque(image: Image.Image) -> Image.Image:

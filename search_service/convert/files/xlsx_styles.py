@@ -8,7 +8,14 @@ import anydoc
 
 from search_service.convert import notation
 from search_service.convert.files import symbols
-from search_service.convert.files.package import RELATIONS, Package, attribute, is_on, namespace, zipped
+from search_service.convert.files.package import (
+    RELATIONS,
+    Package,
+    attribute,
+    is_on,
+    namespace,
+    zipped,
+)
 
 _TAGS = {"superscript": "sup", "subscript": "sub"}
 # How the format writes a character that XML cannot hold.
