@@ -35,7 +35,9 @@ class Progress:
         self.unreadable += bool(page.error)
         self.total, self.cursor = page.total, page.cursor
         is_terminal = sys.stderr.isatty()
-        if time.monotonic() - self._shown_at >= (_TERMINAL_SECONDS if is_terminal else _LOG_SECONDS):
+        if time.monotonic() - self._shown_at >= (
+            _TERMINAL_SECONDS if is_terminal else _LOG_SECONDS
+        ):
             self._shown_at = time.monotonic()
             of = f" of about {self.total:,}" if self.total >= self.pages else ""
             _say(f"Exported {self.pages:,}{of} pages", is_last=not is_terminal)

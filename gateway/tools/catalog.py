@@ -143,13 +143,14 @@ READ_CONTENT = Tool(
 GET_PAGE_HISTORY = Tool(
     "get_page_history",
     "GetPageHistory",
-    "Who changed a page, when and why. With since, also what changed: a diff of the passages.",
+    "Who changed a page, when and why, newest first. With since, also what changed: a diff of the"
+    " passages, marked [-removed-]{+added+}. For the last edit, since is the previous version.",
     (
         _PAGE_ID,
         Parameter(
             "since",
             "string",
-            "Changes after this version number, date (2026-03-02) or period (30d).",
+            "A version number, date (2026-03-02) or period (30d).",
         ),
         Parameter("until", "string", "Likewise; by default, the current version."),
         _CURSOR,

@@ -63,6 +63,12 @@ class SearchServicer:
         return await self.browsing.changes(request, call)
 
     @rpc
+    async def GetPageHistory(
+        self, request: pb.GetPageHistoryRequest, call: Call
+    ) -> pb.GetPageHistoryResponse:
+        return await self.reading.page_history(request, call)
+
+    @rpc
     async def CheckConfluence(
         self, request: pb.CheckConfluenceRequest, call: Call
     ) -> pb.CheckConfluenceResponse:
