@@ -168,7 +168,7 @@ def _ready(settings: GatewaySettings, child: LocalService | None) -> GatewaySett
     """Sets up the logs, waits for the child and returns settings that point at it."""
     from confluence_search.runtime.logs import configure_logs
 
-    configure_logs(settings.log_level)
+    configure_logs(settings.log_level, queries=settings.log_queries)
     if child is None:
         return settings
     return settings.model_copy(update={"search_service_address": child.wait_for_address()})

@@ -27,6 +27,7 @@ def settings_for(site, user=ALICE):
         "confluence_username": user.email if is_cloud else user.username,
         "confluence_api_token": user.token if is_cloud else user.password,
         "atlassian_api_url": site.url.removesuffix("/wiki"),
+        "atlassian_auth_url": site.url.removesuffix("/wiki"),
         "no_proxy": "127.0.0.1,localhost",
     }
 
