@@ -1,10 +1,58 @@
-"""Edits to a parsed page that the macro and table rewrites share."""
+"""Parse a rendered page within limits, and read and edit its elements."""
 
+import re
+import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import accumulate
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from search_service.errors import TooLarge
+
+MAX_HTML_CHARS = 20_000_000
+MAX_DEPTH = 500
 HEADINGS = "h1, h2, h3, h4, h5, h6"
+
+_VOID = "area|base|br|col|embed|hr|img|input|link|meta|param|source|track|wbr"
+_SELF_CLOSED = re.compile(rf"<(?!(?:{_VOID})\b)([a-z][\w:-]*+)[^<>]*+(?<=/)>", re.IGNORECASE)
+_NESTING_TAG = re.compile(rf"<(/?)(?!(?:{_VOID}|p|li|dd|dt|tr|td|th|option)\b)[a-z]", re.IGNORECASE)
+# With fewer tags than this, even the deepest nesting parses quickly.
+_FEW_TAGS = 5000
+
+# Writing a page recurses, by up to six calls for each level.
+sys.setrecursionlimit(max(sys.getrecursionlimit(), 8 * MAX_DEPTH))
+
+
+def parse(html: str) -> LexborNode:
+    """The body of a document that holds this fragment."""
+    if len(html) > MAX_HTML_CHARS:
+        raise TooLarge(
+            f"The content is over {MAX_HTML_CHARS:,} characters of HTML. Open it in a browser."
+        )
+    # Cloud writes <ul />, which an HTML5 parser takes for an opening tag.
+    if "/>" in html:
+        html = _SELF_CLOSED.sub(lambda tag: f"{tag[0][:-2]}></{tag[1]}>", html)
+    # Checked before parsing, which takes time quadratic in depth.
+    if html.count("<") > _FEW_TAGS:
+        steps = [-1 if closes else 1 for closes in _NESTING_TAG.findall(html)]
+        if max(accumulate(steps), default=0) > MAX_DEPTH:
+            raise _too_deep()
+    body = LexborHTMLParser(f"<!doctype html><body>{html}".encode(errors="ignore")).body
+    assert body is not None
+    return body
+
+
+@contextmanager
+def depth_limit() -> Iterator[None]:
+    try:
+        yield
+    except RecursionError:
+        raise _too_deep() from None
+
+
+def _too_deep() -> TooLarge:
+    return TooLarge(f"The content is nested over {MAX_DEPTH} levels deep. Open it in a browser.")
 
 
 def innermost_first(root: LexborNode, selector: str) -> Iterator[LexborNode]:
@@ -15,7 +63,16 @@ def innermost_first(root: LexborNode, selector: str) -> Iterator[LexborNode]:
 
 def attribute(node: LexborNode, *names: str) -> str:
     """The first of these attributes that has a value."""
-    return next((value for name in names if (value := node.attrs.get(name))), "")
+    attributes = node.attrs
+    for name in names:
+        if value := attributes.get(name):
+            return value
+    return ""
+
+
+def number(node: LexborNode, name: str, default: int) -> int:
+    value = node.attrs.get(name)
+    return int(value) if value and value.strip().isdecimal() and len(value) < 7 else default
 
 
 def classes(node: LexborNode) -> list[str]:
@@ -43,11 +100,17 @@ def replace(node: LexborNode, tag: str, inner_html: str) -> None:
     node.replace_with(element(node, tag, inner_html), move=True)
 
 
-def wrap(node: LexborNode, tag: str, lead_html: str) -> None:
-    """Put `node` inside a new element, after some leading content."""
-    wrapper = element(node, tag, lead_html)
+def wrap(node: LexborNode, tag: str) -> None:
+    wrapper = element(node, tag)
     node.insert_before(wrapper, move=True)
     wrapper.insert_child(node, move=True)
+
+
+def wrap_content(node: LexborNode, tag: str) -> None:
+    wrapper = element(node, tag)
+    for child in list(node.iter(include_text=True)):
+        wrapper.insert_child(child, move=True)
+    node.insert_child(wrapper, move=True)
 
 
 def prefix(node: LexborNode, text: str) -> None:

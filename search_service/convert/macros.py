@@ -1,35 +1,12 @@
 """Rewrite Confluence's rendered macros as the plain HTML that means the same."""
 
-import re
 from collections.abc import Callable
 from html import escape
 
 from selectolax.lexbor import LexborNode
 
-from search_service.convert import dom
+from search_service.convert import dom, notation, placeholders
 
-_NOISE = (
-    "style, script, noscript, template, svg, colgroup, input[type=hidden], .hidden,"
-    ".toc-macro, .confluence-anchor-link:empty, .confluence-information-macro-icon,"
-    ".expand-control-icon, .expand-control-image, .waiting-image, .userLogo"
-)
-_PANEL_KINDS = {"information": "Info", "note": "Note", "warning": "Warning", "tip": "Tip"}
-_EMOTICONS = {
-    "tick": "✅",
-    "cross": "❌",
-    "warning": "⚠️",
-    "information": "ℹ️",
-    "question": "❓",
-    "plus": "➕",
-    "minus": "⛔",
-    "thumbs-up": "👍",
-    "thumbs-down": "👎",
-    "smile": "🙂",
-    "sad": "🙁",
-    "wink": "😉",
-    "laugh": "😀",
-    "cheeky": "😛",
-}
 _STATUS_COLOURS = {
     "aui-lozenge-success": "green",
     "aui-lozenge-error": "red",
@@ -38,23 +15,32 @@ _STATUS_COLOURS = {
     "aui-lozenge-complete": "blue",
     "aui-lozenge-progress": "purple",
 }
-_BRUSH = re.compile(r"brush:\s*([\w+#-]+)")
-# A code macro with no language is rendered as Java, so that brush says nothing.
-_UNINFORMATIVE_BRUSHES = {"java", "text", "plain", "none"}
 
 
-def rewrite_macros(body: LexborNode) -> None:
-    for selector, rewrite in _REWRITES:
-        for node in dom.innermost_first(body, selector):
-            rewrite(node)
+def rewrite_macros(body: LexborNode, html: str) -> None:
+    """`html` is the source of `body`: a look there saves most searches of the tree."""
+    if placeholders.may_occur_in(html):
+        for macro in placeholders.find(body):
+            placeholders.replace_with_note(macro)
+    for sign, selector, rewrite in _REWRITES:
+        if sign in html:
+            for node in dom.innermost_first(body, selector):
+                rewrite(node)
 
 
-def _label(kind: str, title: LexborNode | None = None) -> str:
-    """A bold first line. The title moves into it from where it stood."""
+def _quote(node: LexborNode, kind: str, title: LexborNode | None) -> None:
+    """Quotes the node under a bold first line. The title moves into it from where it stood."""
     text = ": ".join(filter(None, (kind, dom.plain_text(title))))
     if title:
         title.decompose()
-    return f"<p><strong>{escape(text)}</strong></p>" if text else ""
+    quote = dom.element(node, "blockquote")
+    if text:
+        line, bold = dom.element(node, "p"), dom.element(node, "strong")
+        bold.insert_child(text)
+        line.insert_child(bold, move=True)
+        quote.insert_child(line, move=True)
+    node.insert_before(quote, move=True)
+    quote.insert_child(node, move=True)
 
 
 def _part(macro: LexborNode, name: str) -> LexborNode | None:
@@ -62,44 +48,43 @@ def _part(macro: LexborNode, name: str) -> LexborNode | None:
     return next((child for child in macro.iter() if name in dom.classes(child)), None)
 
 
-def _app_frame(node: LexborNode) -> None:
-    name = dom.attribute(node, "data-macro-name") or "app"
-    node.insert_child(f" [{name} macro: shown only in a browser]")
-
-
 def _bare_code(node: LexborNode) -> None:
     if node.parent and node.parent.tag != "pre":
-        dom.wrap(node, "pre", "")
+        dom.wrap(node, "pre")
 
 
-def _code(pre: LexborNode) -> None:
-    for line_break in dom.innermost_first(pre, "br"):
-        line_break.replace_with("\n")
-    brush = _BRUSH.search(dom.attribute(pre, "data-syntaxhighlighter-params"))
-    language = brush[1] if brush and brush[1] not in _UNINFORMATIVE_BRUSHES else ""
-    if marked := pre.css_first("code[class*=language-]"):
-        language = dom.attribute(marked, "class").partition("language-")[2].partition(" ")[0]
-    language_class = f' class="language-{escape(language)}"' if language else ""
-    dom.replace(pre, "pre", f"<code{language_class}>{escape(pre.text(), quote=False)}</code>")
+def _struck(node: LexborNode) -> None:
+    holds_only_items = node.tag in ("table", "thead", "tbody", "tfoot", "tr")
+    if node.tag in ("li", "td", "th") or holds_only_items:
+        for part in node.css("td, th") if holds_only_items else [node]:
+            dom.wrap_content(part, "s")
+    else:
+        dom.wrap(node, "s")
+
+
+def _shifted(node: LexborNode) -> None:
+    if found := notation.SHIFTED_STYLE.search(dom.attribute(node, "style")):
+        dom.wrap(node, found[1])
+
+
+def _coloured_cell(node: LexborNode) -> None:
+    if not (node.text().strip() or node.css_first("img")):
+        node.insert_child(notation.coloured_cell(notation.cell_colour(node.attributes)))
 
 
 def _information_panel(node: LexborNode) -> None:
-    suffixes = (name.removeprefix("confluence-information-macro-") for name in dom.classes(node))
-    kind = next((_PANEL_KINDS[suffix] for suffix in suffixes if suffix in _PANEL_KINDS), "Info")
-    dom.wrap(node, "blockquote", _label(kind, _part(node, "title")))
+    kinds = (name.removeprefix("confluence-information-macro-") for name in dom.classes(node))
+    labels = filter(None, map(notation.PANEL_LABELS.get, kinds))
+    _quote(node, next(labels, notation.PANEL_LABELS["info"]), _part(node, "title"))
 
 
 def _panel(node: LexborNode) -> None:
     is_cloud_note = "#eae6ff" in dom.attribute(node, "style").lower()
-    dom.wrap(
-        node, "blockquote", _label("Note" if is_cloud_note else "", _part(node, "panelHeader"))
-    )
+    _quote(node, notation.PANEL_LABELS["note"] if is_cloud_note else "", _part(node, "panelHeader"))
 
 
 def _expand(node: LexborNode) -> None:
-    if content := _part(node, "expand-content"):
-        content.attrs["style"] = ""
-    dom.wrap(node, "blockquote", _label("Expand", _part(node, "expand-control")))
+    _quote(node, "Expand", _part(node, "expand-control"))
 
 
 def _jira_issue(node: LexborNode) -> None:
@@ -111,33 +96,33 @@ def _jira_issue(node: LexborNode) -> None:
     summary = dom.plain_text(node.css_first(".summary"))
     if summary and not node.css_first(".issue-placeholder"):
         status = dom.plain_text(node.css_first(".aui-lozenge"))
-        text += escape(f" {summary} [{status}]" if status else f" {summary}")
+        text += escape(f" {summary} {notation.status(status)}" if status else f" {summary}")
     dom.replace(node, "span", text)
 
 
 def _jira_table(node: LexborNode) -> None:
     if not node.css_first("td"):
-        dom.replace(node, "p", "[Jira issues: shown only in a browser]")
+        dom.replace(node, "p", notation.note("Jira issues: shown only in a browser"))
 
 
 def _status(node: LexborNode) -> None:
     colours = (_STATUS_COLOURS[name] for name in dom.classes(node) if name in _STATUS_COLOURS)
-    node.replace_with(f"[{dom.plain_text(node) or next(colours, 'grey')}]")
+    node.replace_with(notation.status(dom.plain_text(node), next(colours, "")))
 
 
 def _mention(node: LexborNode) -> None:
-    name = dom.plain_text(node).removeprefix("@")
-    node.replace_with(f"@{name}" if name else "")
+    name = dom.plain_text(node)
+    node.replace_with(notation.mention(name) if name else "")
 
 
 def _emoticon(node: LexborNode) -> None:
-    name = dom.attribute(node, "data-emoticon-name")
-    # Cloud names every emoji outside the classic set "blue-star".
-    emoji = dom.attribute(node, "data-emoji-fallback", "data-emoji-shortname")
-    if "\\" in emoji:  # The character is spelled as an escape sequence.
-        emoji = dom.attribute(node, "data-emoji-shortname")
-    described = f":{name}:" if name else dom.attribute(node, "alt")
-    node.replace_with(_EMOTICONS.get(name) or emoji or described)
+    names = ("data-emoticon-name", "data-emoji-fallback", "data-emoji-shortname")
+    emoji = notation.emoticon(*(dom.attribute(node, name) for name in names))
+    node.replace_with(emoji or dom.attribute(node, "alt"))
+
+
+def _task(item: LexborNode) -> None:
+    dom.prefix(item, notation.DONE_TASK if "checked" in dom.classes(item) else notation.OPEN_TASK)
 
 
 def _date(node: LexborNode) -> None:
@@ -150,23 +135,33 @@ def _file(node: LexborNode) -> None:
         node.inner_html = escape(name)
 
 
-# Order matters: code becomes plain text first, and titles are read after their inline macros.
-_REWRITES: tuple[tuple[str, Callable[[LexborNode], None]], ...] = (
-    (_NOISE, LexborNode.decompose),
-    (".codeContent code, div.code > code", _bare_code),
-    ("pre", _code),
-    ("img.emoticon", _emoticon),
-    ("time[datetime]", _date),
-    ("a.confluence-userlink", _mention),
-    (".jira-issue", _jira_issue),
-    (".jira-table", _jira_table),
-    (".status-macro", _status),
-    ("a.confluence-embedded-file", _file),
-    (".ap-container", _app_frame),
-    (".inline-task-list > li.checked", lambda item: dom.prefix(item, "[x] ")),
-    (".inline-task-list > li:not(.checked)", lambda item: dom.prefix(item, "[ ] ")),
-    (".decision-list > li", lambda item: dom.prefix(item, "Decision: ")),
-    (".confluence-information-macro", _information_panel),
-    ("div.panel:not(.code):not(.preformatted)", _panel),
-    (".expand-container", _expand),
+_remove = LexborNode.decompose
+# Text that the page's HTML must have for a rewrite to be needed, what it rewrites, and how.
+# Order matters: a title is read after its inline macros, and a cell after its emoticons.
+_REWRITES: tuple[tuple[str, str, Callable[[LexborNode], None]], ...] = (
+    ("hidden", ".hidden", _remove),
+    ("none", 'span[style*="display:none"], span[style*="display: none"]', _remove),
+    ("toc-macro", ".toc-macro", _remove),
+    ("macro-icon", ".confluence-information-macro-icon", _remove),
+    ("expand-control", ".expand-control-icon, .expand-control-image", _remove),
+    ("waiting-image", ".waiting-image", _remove),
+    ("userLogo", ".userLogo", _remove),
+    ("codeContent", ".codeContent code, div.code > code", _bare_code),
+    ("emoticon", "img.emoticon", _emoticon),
+    ("<time", "time[datetime]", _date),
+    ("confluence-userlink", "a.confluence-userlink", _mention),
+    ("jira-issue", ".jira-issue", _jira_issue),
+    ("jira-table", ".jira-table", _jira_table),
+    ("status-macro", ".status-macro", _status),
+    ("confluence-embedded-file", "a.confluence-embedded-file", _file),
+    ("highlight-", "td[data-highlight-colour], td[class*=highlight-]", _coloured_cell),
+    ("background", "td[style*=background]", _coloured_cell),
+    ("bgcolor", "td[bgcolor]", _coloured_cell),
+    (notation.STRUCK_STYLE, f"[style*={notation.STRUCK_STYLE}]", _struck),
+    ("vertical-align", "span[style*=vertical-align]", _shifted),
+    ("inline-task-list", ".inline-task-list > li", _task),
+    ("decision-list", ".decision-list > li", lambda item: dom.prefix(item, notation.DECISION)),
+    ("information-macro", ".confluence-information-macro", _information_panel),
+    ("panel", "div.panel:not(.code):not(.preformatted)", _panel),
+    ("expand-container", ".expand-container", _expand),
 )

@@ -2,11 +2,15 @@
 
 import colorsys
 import re
+from collections.abc import Mapping
 
 DONE_TASK, OPEN_TASK = "[x] ", "[ ] "
 DECISION = "Decision: "
+PANEL_LABELS = {"info": "Info", "note": "Note", "warning": "Warning", "tip": "Tip"}
 # The style with which the editor strikes text out, besides <s>, <del> and <strike>.
 STRUCK_STYLE = "line-through"
+# Text pasted from a word processor is raised and lowered by style. The group names the like tag.
+SHIFTED_STYLE = re.compile(r"vertical-align: ?(sup|sub)")
 
 EMOTICONS = {
     "tick": "✅",
@@ -36,9 +40,10 @@ _HUES = {
 }
 _HEX_COLOUR = re.compile(r"#([0-9a-f]{6}|[0-9a-f]{3})\b")
 _RGB_COLOUR = re.compile(r"rgba?\((\d{1,3})[, ]+(\d{1,3})[, ]+(\d{1,3})")
+_BACKGROUND = re.compile(r"background(?:-color)?:([^;]+)|highlight-(#?\w+)")
 _NO_COLOUR = ("white", "transparent", "initial", "inherit", "none", "unset")
 _ONE_TOKEN = re.compile(r"[-+−]?[^\W_]+|[^\w\s]")
-_UNPRINTABLE = re.compile("[\0-\b\v\f\x0e-\x1f\x7f-\x9f\xad\ud800-\udfff\ufeff]")
+_UNPRINTABLE = re.compile("[\0-\b\v\f\x0e-\x1f\x7f-\x9f\xad\ud800-\udfff\ufdd0-\ufddf\ufeff]")
 
 # A piece of text may be joined to others, so a mark at either end is taken to be unsafe.
 _MAY_BE_MARKUP = re.compile(r"[\\`*_~<\]&]")
@@ -67,7 +72,8 @@ def struck(text: str) -> str:
 def between(mark: str, text: str) -> str:
     """Markdown's marks must touch the words, so spaces at the ends stay outside."""
     words = text.strip()
-    return text.replace(words, f"{mark}{words}{mark}", 1) if words else text
+    opening = f"{mark}\\" if mark == "~~" and words.startswith("~") else mark
+    return text.replace(words, f"{opening}{words}{mark}", 1) if words else text
 
 
 def superscript(text: str, following: str = "") -> str:
@@ -110,6 +116,13 @@ def note(text: str) -> str:
     return f"[{text}]"
 
 
+def cell_colour(attributes: Mapping[str, str | None]) -> str:
+    """A cell's background, in whichever way its tag states it."""
+    stated = _BACKGROUND.search(f"{attributes.get('class')} {attributes.get('style')}")
+    named = attributes.get("data-highlight-colour") or attributes.get("bgcolor")
+    return named or (stated[1] or stated[2] if stated else "")
+
+
 def coloured_cell(colour: str) -> str:
     """For a cell whose CSS colour is its only content. Empty if that is no colour to speak of."""
     name = _colour_name(colour.strip().lower())
@@ -143,5 +156,5 @@ def escape_line_start(line: str) -> str:
 
 
 def printable(text: str) -> str:
-    """Without control characters, soft hyphens and halves of surrogate pairs."""
+    """Without control characters, soft hyphens, halves of surrogate pairs and our `markers`."""
     return _UNPRINTABLE.sub("", text)

@@ -1,42 +1,50 @@
-"""The words of a storage-format body, section by section.
+"""The words of a storage-format body, section by section, with `markers` in them.
 
-Regular expressions, not a parser: storage is well-formed XML with CDATA and undeclared prefixes,
-which HTML parsers misread, and a search reads dozens of bodies in a few milliseconds.
+Regular expressions, not a parser: a search reads dozens of bodies in a few milliseconds.
 """
 
 import html
 import re
+from collections.abc import Callable
+
+from search_service.convert import markers, notation, storage_tree
+from search_service.convert.storage_html import StorageHtml
 
 # A table row is one line of cells, and an empty line ends the table.
 CELL_SEPARATOR = " | "
 
-_CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
-# Settings and duplicates, not text. A macro's title and a Jira key are shown, so they stay.
-_UNSEEN = re.compile(
-    r"<(ac:parameter(?! ac:name=\"(?:title|key)\")|ac:adf-(?:fallback|attribute)|ac:placeholder"
-    r"|ac:task-(?:id|uuid|status)|style|script)(?: [^<>]*+)?(?<!/)>.*?(?:</\1>|\Z)",
-    re.DOTALL,
+_UNSEEN = re.compile(r"<(style|script)(?: [^<>]*+)?(?<!/)>.*?(?:</\1>|\Z)", re.DOTALL)
+_DATE = re.compile(r'<time [^<>]*?datetime="([^"<>]*+)"[^<>]*+(?:(?<=/)>|></time>)')
+_STRUCK = re.compile(
+    rf"""<(s|del|strike|\w++(?=[^<>]*?style=["'][^<>"']*?{notation.STRUCK_STYLE}))"""
+    r"(?: [^<>]*+)?(?<!/)>"
 )
-# A link with no text of its own shows its target's title, and a date has only its attribute.
-_SHOWN_ATTRIBUTE = re.compile(
-    r'<(?:ri:page (?=[^<>]*+>\s*</ac:link>)[^<>]*?ri:content-title="([^"<>]*+)"[^<>]*+>'
-    r'|time datetime="([^"<>]*+)" ?/>)'
+_MAY_BE_STRUCK = re.compile(r"<(?:s|del|strike)[ >]")
+_SHIFTED = re.compile(
+    rf"<(su[bp]|span(?=[^<>]*?{notation.SHIFTED_STYLE.pattern}))(?: [^<>]*+)?(?<!/)>"
 )
 _HEADING = re.compile(r"<h[1-6](?: [^<>]*+)?(?<!/)>(.*?)(?:</h[1-6]>|\Z)", re.DOTALL)
 _ROW = re.compile(r"<tr[ >].*?(?:</tr>|\Z)", re.DOTALL)
-_CELL_END = re.compile(r"</t[dh]>")
-_LINE_END = re.compile(
-    r"<(?:/(?:p|li|div|pre|table|blockquote|ac:task|ac:plain-text-body)|br|hr|[ou]l)\b[^<>]*+>"
+_EMPTY_CELL = re.compile(
+    r"<td( [^<>]*+)(?:(?<=/)>|>(?:\s|&nbsp;|</?(?:p|br|div|span)\b[^<>]*+>)*+</td>)"
 )
+_CELL_END = re.compile(r"<(?:/t[dh]|t[dh]\b[^<>]*+(?<=/))>")
+_LINE_END = re.compile(r"<(?:/(?:p|li|div|pre|table|blockquote)|br|hr|[ou]l|pre|div)\b[^<>]*+>")
 _TAG = re.compile(r"<[^<>]*+>")
+_BETWEEN_TAGS = re.compile(r"(?<![^>])[^<>]++")
 _SOFT_HYPHEN = "\u00ad"
 
 
 def sections_of(storage: str) -> list[tuple[str, str]]:
     """(heading, text) in order. The first is what precedes any heading."""
-    markup = _CDATA.sub(lambda code: html.escape(code[1], quote=False), storage)
-    markup = _UNSEEN.sub("", markup).replace("</ac:parameter>", " ")
-    markup = _SHOWN_ATTRIBUTE.sub(lambda shown: shown[1] or shown[2] or "", markup)
+    markup = StorageHtml().content(storage_tree.parse(storage))
+    if "<style" in markup or "<script" in markup:
+        markup = _UNSEEN.sub("", markup)
+    markup = _DATE.sub(r"\1", markup)
+    if "<su" in markup or "vertical-align" in markup:
+        markup = _rewrite_elements(markup, _SHIFTED, _shifted)
+    if notation.STRUCK_STYLE in markup or _MAY_BE_STRUCK.search(markup):
+        markup = _rewrite_elements(markup, _STRUCK, _struck)
     pieces = ["", *_HEADING.split(markup)]
     return [
         (" ".join(_text(heading).split()), _text(_ROW.sub(_row_as_line, body)).strip())
@@ -44,9 +52,46 @@ def sections_of(storage: str) -> list[tuple[str, str]]:
     ]
 
 
+def _rewrite_elements(
+    markup: str, opening: re.Pattern[str], rewrite: Callable[[re.Match[str], str, str], str]
+) -> str:
+    """`rewrite` gets each outermost element's opening tag, its content and what follows it."""
+    parts, position = [], 0
+    while found := opening.search(markup, position):
+        depth, end, after = 1, len(markup), len(markup)
+        for tag in re.compile(rf"<(/?){found[1]}\b[^<>]*+(?<!/)>").finditer(markup, found.end()):
+            depth += -1 if tag[1] else 1
+            if not depth:
+                end, after = tag.span()
+                break
+        content = rewrite(found, markup[found.end() : end], markup[after : after + 1])
+        parts += [markup[position : found.end()], content, markup[end:after]]
+        position = after
+    return "".join(parts) + markup[position:]
+
+
+def _struck(_opening: re.Match[str], content: str, _following: str) -> str:
+    return _BETWEEN_TAGS.sub(lambda text: markers.struck(text[0].replace("&nbsp;", " ")), content)
+
+
+def _shifted(opening: re.Match[str], content: str, following: str) -> str:
+    spell = notation.superscript if "sup" in (opening[1], opening[2]) else notation.subscript
+    content = content.replace("<sup>", "^").replace("<sub>", "_")
+    # Struck text keeps its tags, to be marked next.
+    if _STRUCK.search(content):
+        return spell(content, following)
+    return html.escape(spell(_text(content), following), quote=False)
+
+
 def _row_as_line(row: re.Match[str]) -> str:
-    cells = _CELL_END.split(_LINE_END.sub(" ", row[0]).replace("\n", " "))
+    markup = _EMPTY_CELL.sub(_coloured_cell, row[0]) if "<td " in row[0] else row[0]
+    cells = _CELL_END.split(_LINE_END.sub(" ", markup).replace("\n", " "))
     return CELL_SEPARATOR.join(cells[:-1] or cells) + "\n"
+
+
+def _coloured_cell(cell: re.Match[str]) -> str:
+    colour = notation.cell_colour(storage_tree.attributes_of(cell[1]))
+    return f"{markers.unmatched(notation.coloured_cell(colour))}</td>"
 
 
 def _text(markup: str) -> str:

@@ -7,19 +7,21 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from search_service.convert import markers
 from search_service.convert.storage_text import sections_of
 from search_service.text import words
 
-# About 120 printed pages. Ranking does not look further into one page.
-MAX_TEXT_CHARS = 300_000
-MAX_STORAGE_CHARS = 4 * MAX_TEXT_CHARS
+# Twice what Confluence lets a page be saved with by default. Ranking looks no further.
+MAX_STORAGE_CHARS = MAX_TEXT_CHARS = 10_000_000
 
 
 @dataclass(frozen=True, slots=True)
 class Document:
     """Sections of a heading line and a text. The first heading is the page's title."""
 
+    # What a query is matched against: `shown`, with spaces for struck text, mentions and notes.
     text: str
+    shown: str
     # For each word: its key, and where it starts in `text`.
     keys: NDArray[np.uint64]
     offsets: NDArray[np.int32]
@@ -33,16 +35,16 @@ class Document:
     def of(cls, sections: Sequence[tuple[str, str]], *, is_whole: bool = True) -> "Document":
         lines, starts, size = [], [], 0
         for heading, body in sections:
-            if size >= MAX_TEXT_CHARS:
-                break
             heading = heading[: MAX_TEXT_CHARS - size]
-            lines += [heading, body[: MAX_TEXT_CHARS - size - len(heading)]]
+            body = body[: MAX_TEXT_CHARS - size - len(heading)]
+            lines += [heading, body]
             starts.append((size, size + len(heading) + 1))
-            size += len(heading) + len(lines[-1]) + 2
-        text = "\n".join(lines)
+            size += len(heading) + len(body) + 2
+        shown = "\n".join(lines)
+        text = markers.blanked(shown)
         keys, offsets = words.keyed(text)
         chars = np.array(starts)
-        return cls(text, keys, offsets, chars, offsets.searchsorted(chars), is_whole)
+        return cls(text, shown, keys, offsets, chars, offsets.searchsorted(chars), is_whole)
 
     @classmethod
     def from_storage(cls, title: str, storage: str) -> "Document":
@@ -56,8 +58,9 @@ class Document:
     @property
     def size_in_bytes(self) -> int:
         arrays = (self.keys, self.offsets, self.section_chars, self.section_words)
-        return sys.getsizeof(self.text) + sum(array.nbytes + 200 for array in arrays)
+        texts = (self.text,) if self.shown is self.text else (self.text, self.shown)
+        return sum(map(sys.getsizeof, texts)) + sum(array.nbytes + 200 for array in arrays)
 
     def heading(self, section: int) -> str:
         start, end = self.section_chars[section]
-        return self.text[start : end - 1]
+        return self.shown[start : end - 1]

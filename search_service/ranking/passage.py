@@ -4,27 +4,37 @@ import re
 from dataclasses import dataclass
 from itertools import takewhile
 
+from search_service.convert import markers
 from search_service.convert.storage_text import CELL_SEPARATOR
 from search_service.ranking.document import Document
 
 _LONGEST_HEADING = 200
 # With less than this under a heading, the passage runs on into the next section.
 _SHORTEST = 40
-_BREAK = re.compile(r"[.!?…]\s+|\n")
+_BREAK = re.compile(r"[.!?…]\s+|[。！？]\s*|\n")
 
 
 @dataclass(frozen=True)
 class Passage:
     section: str
     text: str
+    # How many earlier sections have the same heading.
+    repeat: int = 0
 
 
 def excerpt_at(document: Document, offset: int | None, length: int) -> Passage:
-    """Like `passage_at`, but a table row comes whole, under the row that names its columns."""
-    passage = passage_at(document, offset, length)
-    if offset is None or CELL_SEPARATOR not in passage.text:
+    """The passage to show, with `markers`. A table row comes whole, under its columns' names."""
+    section = _section_at(document, offset)
+    heading = document.heading(section)
+    repeat = sum(document.heading(earlier) == heading for earlier in range(1, section))
+    return Passage(heading_at(document, offset), _excerpt(document, offset, length), repeat)
+
+
+def _excerpt(document: Document, offset: int | None, length: int) -> str:
+    text = document.shown
+    passage = _around(document, text, offset, length)
+    if offset is None or CELL_SEPARATOR not in passage:
         return passage
-    text = document.text
     floor, ceiling = _bounds(document, offset)
     row = text.rfind("\n", 0, offset) + 1
     row_end = text.find("\n", offset)
@@ -34,15 +44,19 @@ def excerpt_at(document: Document, offset: int | None, length: int) -> Passage:
     above = list(takewhile(lambda line: CELL_SEPARATOR in line, text[floor:row].splitlines()[::-1]))
     header = _tidy(above[-1]) if above else ""
     lead = header + ("\n…\n" if len(above) > 1 else "\n")
-    if header in passage.text or len(lead) + row_end - row > length:
+    if header in passage or len(lead) + row_end - row > length:
         return passage
-    rows = _cut(text, row, length - len(lead), ceiling, at_least=row_end)
-    return Passage(passage.section, lead + rows)
+    return lead + _cut(text, row, length - len(lead), ceiling, at_least=row_end)
 
 
 def passage_at(document: Document, offset: int | None, length: int) -> Passage:
+    """The passage for a model to score: only what counts as a match."""
+    heading = _tidy(markers.blanked(heading_at(document, offset)))
+    return Passage(heading, _around(document, document.text, offset, length))
+
+
+def _around(document: Document, text: str, offset: int | None, length: int) -> str:
     """At most about `length` characters around `offset`, or the page's beginning."""
-    text = document.text
     floor, ceiling = _bounds(document, offset)
     anchor = max(offset or 0, floor)
     # Answers tend to follow the words that were asked about, so little room goes to what precedes.
@@ -56,7 +70,8 @@ def passage_at(document: Document, offset: int | None, length: int) -> Passage:
         start = breaks[0] if has_room else breaks[-1]
     else:
         start, lead = text.find(" ", earliest, anchor) + 1 or anchor, "…"
-    return Passage(heading_at(document, offset), lead + _cut(text, start, length, ceiling))
+        start = markers.start_of_marked(text, start)
+    return lead + _cut(text, start, length, ceiling)
 
 
 def heading_at(document: Document, offset: int | None) -> str:

@@ -52,19 +52,21 @@ class PageTexts:
         deadline = asyncio.get_running_loop().time() + call.time_left / 2
         prepared = {}
         for page in pages:
-            # A linked page that the index lacks comes rendered, which reads just as well.
-            markup = (page.storage or page.view or "")[:MAX_STORAGE_CHARS]
             try:
-                prepared[page.id] = await self._document(call, page.title, markup, deadline)
+                prepared[page.id] = await self._document(call, page, deadline)
             except (errors.ServiceError, TimeoutError, ValueError) as failure:
                 log = structlog.get_logger()
                 log.warning("a page was not read", page=page.id, cause=type(failure).__name__)
         return prepared
 
-    async def _document(self, call: Call, title: str, markup: str, deadline: float) -> Document:
+    async def _document(self, call: Call, page: Content, deadline: float) -> Document:
+        # Never the view, in which macros may have put what lies outside the allowlist.
+        markup = (page.storage or "")[:MAX_STORAGE_CHARS]
+        if len(markup) < len(page.storage or ""):
+            call.warn(f"Only the first {len(markup):,} characters of page {page.id} were searched.")
         async with asyncio.timeout_at(deadline):
             return await self._workers.run(
-                call, Document.from_storage, title, markup, cost=cost.of_indexing(markup)
+                call, Document.from_storage, page.title, markup, cost=cost.of_indexing(markup)
             )
 
     def _keep(self, site: Site, pages: Sequence[Content], prepared: dict[str, Document]) -> None:

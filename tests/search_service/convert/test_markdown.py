@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from search_service.convert.markdown import MAX_DEPTH, MAX_HTML_CHARS, to_markdown
+from search_service.convert.dom import MAX_DEPTH, MAX_HTML_CHARS
+from search_service.convert.markdown import to_markdown
 from search_service.errors import TooLarge
 from search_service.reading.structure import parse
 
@@ -128,7 +129,8 @@ CASES = {
         '<img class="confluence-embedded-image" src="/confluence/download/thumbnails/1/a.png" '
         'data-image-src="/confluence/download/attachments/1/a.png?version=1&api=v2" '
         'data-linked-resource-default-alias="a.png"> <img alt="dot" src="data:image/png,A">',
-        f"![a.png]({SITE}/download/attachments/1/a.png) dot",
+        f'![a.png]({SITE}/download/attachments/1/a.png "read_content shows this picture") '
+        "[picture: dot]",
     ),
     "file": (
         '<a class="confluence-embedded-file" href="/confluence/download/attachments/1/a.pdf" '
@@ -151,11 +153,11 @@ CASES = {
     ),
     "comment marker": ('a<span class="inline-comment-marker">b</span>c', "abc"),
     "app": (
-        '<div class="ap-container" data-macro-name="drawio"><script>x()</script></div>',
-        "[drawio macro: shown only in a browser]",
+        '<div class="ap-container" data-macro-name="poll"><script>x()</script></div>',
+        "[poll macro: shown only in a browser]",
     ),
     "self-closed tags": ("<ul /><p /><h2>After</h2>", "## After"),
-    "identifiers": ("<p>max_pool_size * 10<sup>3</sup></p>", "max_pool_size * 10^3^"),
+    "identifiers": ("<p>max_pool_size * 10<sup>3</sup></p>", "max_pool_size * 10^3"),
     "merged cells": (
         table(
             '<th>Host</th><th colspan="2">Ports</th>',
@@ -180,7 +182,7 @@ CASES = {
         table("<td>a</td><td>" + table("<th>x</th>", "<td>y</td>") + "</td>"),
         "---\n\na\n\n| x |\n| --- |\n| y |\n\n---",
     ),
-    "fence split between spans": ("<p><span>`</span><span>``</span></p>", "\\```"),
+    "fence split between spans": ("<p><span>`</span><span>``</span></p>", r"\`\`\`"),
     "markup after a line break in a list": (
         "<ul><li><p>a<br><b>b</b></p><h2>c</h2></li></ul>",
         "- a  \n  **b**\n\n  ## c",

@@ -3,7 +3,12 @@ from html import escape
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from search_service.convert.storage_text import sections_of
+from search_service.convert import markers, storage_text
+
+
+def sections_of(storage):
+    sections = storage_text.sections_of(storage)
+    return [tuple(map(markers.spelled_out, section)) for section in sections]
 
 
 def macro(name, inner):
@@ -29,12 +34,13 @@ def test_code_is_text_and_its_settings_are_not():
 def test_what_a_reader_sees_of_macros_links_and_tasks_is_kept():
     storage = (
         macro("status", '<ac:parameter ac:name="title">DONE</ac:parameter>')
-        + '<ac:link><ri:page ri:content-title="VPN guide" /></ac:link>'
+        + ' <ac:link><ri:page ri:content-title="VPN guide" /></ac:link>'
         + ' <time datetime="2026-03-02" />'
         + " <ac:task><ac:task-id>7</ac:task-id><ac:task-body>Call</ac:task-body></ac:task>"
-        + "<ac:adf-content><p>Note</p></ac:adf-content><ac:adf-fallback>Note</ac:adf-fallback>"
+        + "<ac:adf-extension><ac:adf-node><ac:adf-content><p>Note</p></ac:adf-content>"
+        + "</ac:adf-node><ac:adf-fallback>Note</ac:adf-fallback></ac:adf-extension>"
     )
-    assert sections_of(storage) == [("", "DONE VPN guide 2026-03-02 Call\n\nNote")]
+    assert sections_of(storage) == [("", "[DONE] VPN guide 2026-03-02 [ ] Call\n\nNote")]
 
 
 def test_a_table_row_is_one_line():

@@ -1,0 +1,166 @@
+"""Keep a rendered page within the allowlist, whatever its macros fetched.
+
+A macro's output passes only if it is the page's own content or provably lies inside. Any other
+macro gives way to a notice and to its own body, taken from storage.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from html import escape
+from urllib.parse import unquote
+
+from selectolax.lexbor import LexborNode
+
+from search_service.convert import dom, markers, pairing, placeholders, storage_macros, storage_tree
+from search_service.convert.storage_html import StorageHtml
+from search_service.convert.storage_tree import MACRO_TAGS, Element
+
+Admits = Callable[[str], bool]
+
+_NOTICE = "[Output of the {} macro was left out: it may come from outside the allowed spaces.]"
+_WHOLE_NOTICE = (
+    "<p>[Macros' output was left out: it may come from outside the allowed spaces. This is the"
+    " page's own content.]</p>"
+)
+_FILE_VIEWERS = ("view-file", "viewpdf", "viewdoc", "viewxls", "viewppt", "multimedia")
+# With no other parameters than these, a macro shows only what belongs to its own page.
+_OF_OWN_PAGE = {
+    "children": {"all", "depth", "first", "reverse", "sort", "style"},
+    "pagetree": {"expandcollapseall", "reverse", "searchbox", "sort", "startdepth"},
+    "attachments": {"labels", "old", "patterns", "preview", "sortby", "sortorder", "upload"},
+    **{viewer: {"name", "height", "width"} for viewer in _FILE_VIEWERS},
+}
+# Reports that Confluence keeps to the spaces that their parameters name.
+_REPORTS = ("blog-posts", "contentbylabel", "detailssummary", "recently-updated")
+_QUOTED = r'"[^"\\]*"'
+_CQL_VALUE = rf"(?:{_QUOTED}|[\w~.@-]+(?:\(\))?)"
+_CQL_CLAUSE = re.compile(
+    rf"\s*([\w.]+)\s*(=|!=|~|[<>]=?|in\b)\s*({_CQL_VALUE}|\(\s*{_CQL_VALUE}(?:\s*,\s*{_CQL_VALUE})*\s*\))"
+    r"\s*(?:and\b|$)",
+    re.IGNORECASE,
+)
+_OWN_SPACE = ("@self", "currentspace()")
+_SPACE_IN_LINK = re.compile(r"(?:/display/|/spaces/(?!\w+\.action)|[?&]spaceKey=)([^/?&#]+)")
+
+
+def may_be_needed(view: str, storage: str) -> bool:
+    names = placeholders.macro_names(view) + storage_tree.macro_names(storage)
+    has_unnamed = view.count("conf-macro") > view.count("data-macro-name") or "ap-container" in view
+    return has_unnamed or not storage_macros.SELF_CONTAINED.issuperset(names)
+
+
+def fenced(view: str, storage: str, admits: Admits, writer: StorageHtml) -> str:
+    """Without storage nothing can be proved. Mentions in what is added are still `markers`."""
+    body, tree = dom.parse(view), storage_tree.parse(storage)
+    with dom.depth_limit():
+        rendered, stored = list(_doubtful_nodes(body)), list(_doubtful_macros(tree))
+        marked = Counter(map(placeholders.name_of, rendered))
+        wanted = Counter(macro.name for macro in stored)
+        unmarked = [macro for macro in stored if marked[macro.name] < wanted[macro.name]]
+        if not all(map(_shows_own_page, unmarked)):
+            # Its output may be anywhere in the view.
+            return _WHOLE_NOTICE + markers.with_notes(writer.content(tree))
+        sources = pairing.sources(rendered, stored)
+        changed = False
+        for node in rendered:
+            macro = sources.get(node.mem_id)
+            if macro and _lies_inside(macro, node, admits):
+                # These stand in other pages, whose storage is not at hand.
+                for inner in list(_doubtful_nodes(node)):
+                    changed = True
+                    placeholders.replace(inner, _notice(inner))
+            else:
+                changed = True
+                placeholders.replace(node, _stand_in(node, macro, writer))
+    return body.inner_html or "" if changed else view
+
+
+def _doubtful_nodes(node: LexborNode) -> Iterator[LexborNode]:
+    """The outermost rendered macros that might show other content."""
+    for child in node.iter():
+        if not child.is_element_node:
+            continue
+        is_macro = "data-macro-name" in child.attrs or not {
+            "conf-macro",
+            "ap-container",
+        }.isdisjoint(dom.classes(child))
+        if is_macro and placeholders.name_of(child) not in storage_macros.SELF_CONTAINED:
+            yield child
+        else:
+            yield from _doubtful_nodes(child)
+
+
+def _doubtful_macros(element: Element) -> Iterator[Element]:
+    for child in element.elements:
+        if child.tag in MACRO_TAGS and child.name not in storage_macros.SELF_CONTAINED:
+            yield child
+        elif child.tag != "ac:adf-fallback" or not any(element.descendants("ac:adf-content")):
+            yield from _doubtful_macros(child)
+
+
+def _shows_own_page(macro: Element) -> bool:
+    allowed = _OF_OWN_PAGE.get(macro.name)
+    names_other = any(macro.descendants("ri:page", "ri:blog-post", "ri:content-entity", "ri:space"))
+    return allowed is not None and allowed >= macro.parameters.keys() and not names_other
+
+
+def _lies_inside(macro: Element, node: LexborNode, admits: Admits) -> bool:
+    if macro.name in storage_macros.INCLUDES:
+        pages = [page.attributes for page in macro.descendants("ri:page", "ri:blog-post")]
+        return bool(pages) and all(_page_is_inside(page, admits) for page in pages)
+    if macro.name in _REPORTS:
+        keys = _report_spaces(macro.parameters)
+        if not keys or not all(key.lower() in _OWN_SPACE or admits(key) for key in keys):
+            return False
+    elif not _shows_own_page(macro):
+        return False
+    # A second lock, in case a site reads the parameters otherwise than we do.
+    addresses = (dom.attribute(link, "href") for link in node.css("a:not(.confluence-userlink)"))
+    return all(admits(unquote(key)) for url in addresses for key in _SPACE_IN_LINK.findall(url))
+
+
+def _page_is_inside(page: dict[str, str], admits: Admits) -> bool:
+    # With no key the page is in the same space. A title of the form KEY:Title names a space too.
+    title = page.get("ri:content-title", "")
+    keys = [page["ri:space-key"]] if "ri:space-key" in page else re.findall(r"^([^\s:]+):\S", title)
+    return bool(title) and all(map(admits, keys))
+
+
+def _report_spaces(parameters: dict[str, Element]) -> list[str]:
+    """The spaces that a report is kept to. Empty if it is not, or not plainly."""
+    keys = []
+    for name in ("spaces", "space"):
+        if value := parameters.get(name):
+            keys += [at.attributes.get("ri:space-key", "?") for at in value.descendants("ri:space")]
+            keys += value.text.replace(",", " ").split()
+    if not (query := storage_macros.first_text(parameters, "cql")):
+        return keys
+    # CQL overrides the older parameters. Only clauses joined by AND narrow each other.
+    position, named = 0, []
+    while clause := _CQL_CLAUSE.match(query, position):
+        position = clause.end()
+        if clause[1].lower() in ("space", "space.key") and clause[2].lower() in ("=", "in"):
+            named += [key.strip('"') for key in re.findall(_CQL_VALUE, clause[3])]
+    return keys + named if named and position == len(query) else []
+
+
+def _notice(node: LexborNode) -> str:
+    return escape(_NOTICE.format(placeholders.name_of(node)))
+
+
+def _stand_in(node: LexborNode, macro: Element | None, writer: StorageHtml) -> str:
+    if placeholders.is_placeholder(node):
+        if not placeholders.awaits_content(node) or not macro:
+            return placeholders.note_for(node)
+        return writer.macro(macro)
+    has_body = macro and macro.child("ac:rich-text-body", "ac:plain-text-body")
+    if not (macro and has_body and placeholders.shows_something(node)):
+        return _notice(node)
+    own = writer.macro(macro)
+    is_all_own = _words(dom.element(node, "div", own)) >= _words(node)
+    return own if is_all_own else f"{own}<p>{_notice(node)}</p>"
+
+
+def _words(node: LexborNode) -> set[str]:
+    return set(re.findall(r"\w+", node.text(separator=" ")))
