@@ -17,7 +17,16 @@ _MAX_REPLY_BYTES = 1 << 20
 
 
 class ModelFailed(Exception):
-    """Its message completes "… was skipped: " and holds nothing that the server sent."""
+    """Its message is the reason in a warning such as "The reranker was skipped: <reason>".
+
+    It never quotes the server, whose reply may hold a key.
+    """
+
+
+class ModelRefused(ModelFailed):
+    def __init__(self, status: int) -> None:
+        super().__init__(f"its server answered HTTP {status}")
+        self.status = status
 
 
 class ModelApi:
@@ -25,23 +34,23 @@ class ModelApi:
         self, http: HttpClient, endpoint: str, route: str, key: SecretStr | None, timeout: float
     ) -> None:
         """`endpoint` is the server's root, its API's base (…/v1), or the whole URL of `route`."""
-        url = URL(endpoint)
-        path = url.path.rstrip("/") or "/v1"
-        if not path.endswith(route):
-            path += route
-        self._url = url.with_path(path, keep_query=True)
+        self._endpoint, self._route = URL(endpoint), route
         self._http = http
         self._headers = {"Authorization": f"Bearer {key.get_secret_value()}"} if key else {}
         self._timeout = timeout
 
-    async def post(self, request: object, shape: type[T]) -> T:
+    async def post(self, request: object, shape: type[T], *, base: str = "/v1") -> T:
+        """`base` is where the API is looked for when the endpoint is a server's root."""
+        path = self._endpoint.path.rstrip("/") or base
+        path = path.removesuffix(self._route) + self._route
+        url = self._endpoint.with_path(path, keep_query=True)
         try:
             async with asyncio.timeout(self._timeout):
                 reply = await self._http.send(
-                    self._url, self._headers, json=request, max_bytes=_MAX_REPLY_BYTES
+                    url, self._headers, json=request, max_bytes=_MAX_REPLY_BYTES
                 )
             if reply.status != 200:
-                raise ModelFailed(f"its server answered HTTP {reply.status}")
+                raise ModelRefused(reply.status)
             return msgspec.json.decode(reply.body, type=shape)
         except (aiohttp.ClientError, OSError) as error:
             raise ModelFailed(describe_failure(error)) from None

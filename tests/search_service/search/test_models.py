@@ -111,3 +111,21 @@ async def test_the_reranker_can_lift_a_page_with_logits_or_probabilities(
         "reranker",
         "/v1/rerank",
     )
+
+
+@pytest.mark.parametrize("path", ["", "/rerank"])
+async def test_tei_is_recognised_once(confluence, model, path):
+    async def like_tei(body):
+        if model.asked[-1][0] != "/rerank":
+            return web.Response(status=404)
+        if "texts" not in body:
+            return web.Response(status=422, text="missing field `texts`")
+        scores = [6 if text.startswith("Больничный") else -8 for text in body["texts"]]
+        return web.json_response([{"index": i, "score": s} for i, s in enumerate(scores)][::-1])
+
+    model.answer = like_tei
+    async with service_for(confluence, rerank_endpoint=model.url + path) as service:
+        for _ in range(2):
+            response = await service.SearchContent(pb.SearchContentRequest(query="отпуск"))
+            assert (response.results[0].id, response.warnings) == ("1002", [])
+    assert ["texts" in body for _, _, body in model.asked] == [False, True, True]
