@@ -39,8 +39,8 @@ def _in_folder(name: str, folder: Path) -> OnnxFiles:
 
 
 def _from_hub(name: str) -> OnnxFiles:
-    from huggingface_hub import errors, hf_hub_download, list_repo_files
     from httpx2 import HTTPError
+    from huggingface_hub import errors, hf_hub_download, list_repo_files
 
     # Once the files are in the hub's cache, a start needs no network.
     with suppress(OSError, ValueError, SettingsError):
