@@ -96,7 +96,6 @@ class GatewaySettings(SharedSettings):
     grpc_tls_ca_file: Annotated[Path, AfterValidator(_certificates)] | None = None
     grpc_tls_server_name: str | None = None
     mcp_public_url: Annotated[str, AfterValidator(public_origin)] = ""
-    oauth_client_id: str = ""
     oauth_client_secret: SecretStr | None = None
     oauth_encryption_key: Annotated[SecretStr, AfterValidator(_long_enough)] | None = None
 

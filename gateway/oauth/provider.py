@@ -85,7 +85,8 @@ class Provider:
         client_info.client_id = self._sealer.seal(
             Registration(
                 name[:_MAX_NAME_CHARS],
-                list(map(str, redirect_uris)),
+                # Read as the SDK reads those of later requests, where an empty path becomes "/".
+                [str(AnyUrl(str(uri))) for uri in redirect_uris],
                 client_info.token_endpoint_auth_method,
                 client_info.client_secret,
                 client_info.grant_types,
@@ -142,7 +143,6 @@ class Provider:
             scopes=[SCOPE],
             expires_at=math.inf,  # An expired one does not open.
             code_challenge=code.application.code_challenge,
-            # As the SDK reads it from the token request, to which it is compared.
             redirect_uri=AnyUrl(code.application.redirect_uri),
             redirect_uri_provided_explicitly=code.application.redirect_uri_was_given,
             confluence_code=code.confluence_code,
@@ -157,7 +157,7 @@ class Provider:
                 code=authorization_code.confluence_code,
                 code_verifier=authorization_code.confluence_verifier,
             )
-        with _refusal_as_invalid_grant("The access was given for another Confluence site."):
+        with _refusal_as_invalid_grant("The token does not open this site. Was another chosen?"):
             person = await self._confluence.username(tokens.access_token)
         log.info("signed in", user=person, client=client.client_name)
         return self._issue(client, person, tokens)

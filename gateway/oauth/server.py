@@ -11,6 +11,7 @@ from mcp.server.auth import routes as sdk
 from mcp.server.auth.handlers.metadata import MetadataHandler
 from mcp.server.auth.provider import construct_redirect_uri
 from mcp.server.auth.settings import AuthSettings, ClientRegistrationOptions, RevocationOptions
+from starlette.formparsers import MultiPartException
 from starlette.routing import Route
 
 from gateway.callers import Caller, digest
@@ -113,7 +114,11 @@ class OAuthServer:
         return serve
 
     async def _ask_sdk(self, route: Route, request: web.Request, body: bytes) -> web.Response:
-        response = await ask_asgi(route.app, request, body)
+        try:
+            response = await ask_asgi(route.app, request, body)
+        except MultiPartException:
+            error = {"error": "invalid_request", "error_description": "The form is malformed."}
+            return web.json_response(error, status=400)
         location = response.headers.get("Location")
         if location and not location.startswith(self._url + CONSENT_PATH):
             # RFC 9207: an error that goes back to the client names its issuer too.

@@ -54,8 +54,10 @@ async def test_a_wrong_service_token_is_named_and_health_reports_it(gateway, ser
 
 async def test_a_deadline_is_named_and_stops_the_service(service):
     service.may_answer.clear()
-    async with running_gateway(service.address, mcp_call_timeout=0.5) as gateway:
-        assert "0.5 s (MCP_CALL_TIMEOUT)" in error_text(await gateway.call("list_spaces"))
+    async with running_gateway(service.address, mcp_call_timeout=0.1) as gateway:
+        # On a busy machine, a call may run out of time before it reaches the service.
+        while not service.called.is_set():
+            assert "0.1 s (MCP_CALL_TIMEOUT)" in error_text(await gateway.call("list_spaces"))
     await service.cancelled.wait()
 
 
