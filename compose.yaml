@@ -39,7 +39,12 @@ services:
   search-service:
     <<: *container
     command: [python, -m, search_service]
-    environment: *environment
+    environment:
+      <<: *environment
+      # The gateway's secrets are withheld.
+      MCP_AUTH_TOKEN: ""
+      OAUTH_CLIENT_SECRET: ""
+      OAUTH_ENCRYPTION_KEY: ""
     ports:
       - host_ip: *address
         published: ${GRPC_PUBLISHED_PORTS:-${GRPC_PORT:-50051}}
@@ -58,6 +63,7 @@ services:
       # The search service's secrets are withheld.
       CONFLUENCE_USERNAME: ""
       CONFLUENCE_API_TOKEN: ""
+      CONFLUENCE_HEADERS: ""
       LLM_REWRITE_API_KEY: ""
       RERANK_API_KEY: ""
       HF_TOKEN: ""
