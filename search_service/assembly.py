@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from search_service.confluence.client import Confluence
+from search_service.confluence.oauth import ConfluenceOAuth
 from search_service.models.api import ModelApi
 from search_service.models.cross_encoder import LocalReranker
 from search_service.models.reranker import RemoteReranker, Reranker
@@ -17,6 +18,7 @@ from search_service.rpc.calls import Gate
 from search_service.rpc.reading import ReadingCalls
 from search_service.rpc.search import SearchCalls
 from search_service.rpc.servicer import SearchServicer
+from search_service.rpc.sign_in import SignInCalls
 from search_service.runtime.http import HttpClient
 from search_service.runtime.workers import Workers
 from search_service.search.ordering import Ordering
@@ -44,6 +46,7 @@ async def assembled(settings: Settings) -> AsyncIterator[SearchServicer]:
             SearchCalls(confluence, searcher, settings.score_merge_max_variants),
             ReadingCalls(confluence, Reader(workers, parser, Files(workers))),
             BrowsingCalls(confluence, workers),
+            SignInCalls(ConfluenceOAuth(to_confluence, settings)),
         )
 
 

@@ -11,6 +11,7 @@ from search_service.rpc.browsing import BrowsingCalls
 from search_service.rpc.calls import Gate, rpc
 from search_service.rpc.reading import ReadingCalls
 from search_service.rpc.search import SearchCalls
+from search_service.rpc.sign_in import SignInCalls
 from search_service.runtime.call import Call
 
 
@@ -21,6 +22,7 @@ class SearchServicer:
     search: SearchCalls
     reading: ReadingCalls
     browsing: BrowsingCalls
+    sign_in: SignInCalls
 
     @rpc
     async def SearchContent(
@@ -67,6 +69,18 @@ class SearchServicer:
         self, request: pb.GetPageHistoryRequest, call: Call
     ) -> pb.GetPageHistoryResponse:
         return await self.reading.page_history(request, call)
+
+    @rpc
+    async def GetSignInUrl(
+        self, request: pb.GetSignInUrlRequest, call: Call
+    ) -> pb.GetSignInUrlResponse:
+        return await self.sign_in.url(request)
+
+    @rpc
+    async def ExchangeGrant(
+        self, request: pb.ExchangeGrantRequest, call: Call
+    ) -> pb.ExchangeGrantResponse:
+        return await self.sign_in.exchange(request)
 
     @rpc
     async def CheckConfluence(
