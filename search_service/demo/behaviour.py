@@ -46,6 +46,8 @@ class Behaviour:
     captcha_after: int | None = 3  # failed logins in a row that lock an account
     username_header: bool = True
     omit_next_link: bool = False  # on search replies
+    space_status: bool = True  # False: a space does not say whether it is archived, as on old sites
+    deepest_expansion: int | None = None  # levels of nested `children` that a reply expands
     revoked: set[str] = field(default_factory=set)  # tokens
     oauth_tokens: dict[str, str] = field(default_factory=dict)  # live access token: user name
     faults: list[Fault] = field(default_factory=list)

@@ -15,7 +15,8 @@ from search_service.text.words import MARKS, UNSPACED, WORD
 MAX_SYNONYMS = 8
 # This many Latin words may be an identifier spelt out: "max pool size".
 _IDENTIFIER_PARTS = range(2, 5)
-_WORD_OR_IDENTIFIER = re.compile(rf"\w[\w{MARKS}]*")
+# Lucene's standard tokenizer keeps "10.20.1.5" and "nginx.conf" whole, so they are sent whole.
+_WORD_OR_IDENTIFIER = re.compile(rf"\w[\w{MARKS}]*(?:\.\w+)*")
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def parse(text: str, glossary: Glossary, rewrites: Sequence[str] = ()) -> Query:
     kept = set(words)
     written = _WORD_OR_IDENTIFIER.findall(text.lower())
     return Query(
-        words=tuple(w for w in written if w in kept or "_" in w or UNSPACED.search(w)),
+        words=tuple(w for w in written if kept & set(WORD.findall(w)) or UNSPACED.search(w)),
         topic=tuple(topic),
         terms=tuple(terms.values()),
         neighbours=_neighbours([topic, *wordings], list(terms)),

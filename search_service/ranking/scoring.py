@@ -1,6 +1,6 @@
 """Scores candidates against a query: a pure function, whose every signal can be read off."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,21 +8,25 @@ import numpy as np
 from search_service.query.parse import Query
 from search_service.ranking import signals
 from search_service.ranking.best_run import best_runs
+from search_service.ranking.coverage import Coverage, coverage_of
 from search_service.ranking.document import Document
 from search_service.ranking.literals import find_literals, rare_values
 from search_service.ranking.matches import Floats, find_matches
 
-# Each signal runs from 0 to 1 before its weight. docs/search.md has the ablation.
+# Each signal runs from 0 to 1 before its weight. docs/quality.md has the ablation.
 WEIGHTS = {
     "text": 1.0,
+    "title": 0.2,
     "passage": 0.3,
     "adjacent": 0.4,
     "exact": 0.4,
     # More than all the others together, so that the only page with an exact value comes first.
-    "value": 3.0,
+    "value": 4.0,
     "confluence": 0.28,
     "variants": 0.05,
 }
+# An alternative is often a guess at the title, and has only one request to speak for it.
+ALTERNATIVE_WEIGHTS = WEIGHTS | {"title": 1.0, "confluence": 0.2, "value": 0}
 
 
 @dataclass(frozen=True)
@@ -47,15 +51,34 @@ class Scored:
         return sum(self.signals.values())
 
 
+@dataclass(frozen=True)
+class Ranking:
+    # Best first. Ties keep the order given.
+    scored: list[Scored]
+    # The best BM25F score before scaling. Unlike the signals, it compares between queries.
+    evidence: float
+    coverage: Coverage
+
+
 def rank(query: Query, candidates: Sequence[Candidate]) -> list[Scored]:
-    """Best first. Ties keep the order given."""
-    if not candidates or not query.terms:
-        return [Scored(index, {}, None, False) for index in range(len(candidates))]
+    return ranking_of(query, candidates).scored if candidates else []
+
+
+def ranking_of(
+    query: Query, candidates: Sequence[Candidate], signal_weights: Mapping[str, float] = WEIGHTS
+) -> Ranking:
+    """There must be at least one candidate."""
+    if not query.terms:
+        unscored = [Scored(index, {}, None, False) for index in range(len(candidates))]
+        return Ranking(unscored, 0, Coverage.of_nothing(len(candidates)))
     documents = [candidate.document for candidate in candidates]
     seen = (f"{c.document.heading(0)} {c.excerpt}" for c in candidates)
     matches = find_matches(query.terms, documents, seen)
     title, body = signals.title_and_body_counts(matches, (len(documents), len(query.terms)))
-    weights = signals.term_weights(query, title + body)
+    rarities = signals.term_rarities(query, title + body)
+    weights = rarities * (title + body).any(axis=0)
+    found_weight = float(weights.sum())
+    weights /= found_weight or 1
     is_topic = np.array([not term.is_function_word for term in query.terms])
     topical = is_topic[matches.term]
 
@@ -65,8 +88,10 @@ def rank(query: Query, candidates: Sequence[Candidate]) -> list[Scored]:
         for document, word in zip(documents, first_words, strict=True)
     ]
     exact, starts = find_literals(query.literals, documents, starts)
+    text = signals.bm25f(title, body, weights, documents)
     measured = {
-        "text": _relative(signals.bm25f(title, body, weights, documents)),
+        "text": _relative(text),
+        "title": signals.title_likeness(title, rarities / rarities.sum(), documents),
         "passage": _relative(passage),
         "adjacent": signals.adjacency(query, matches, topical, weights, len(documents)),
         "exact": np.array(exact),
@@ -74,14 +99,18 @@ def rank(query: Query, candidates: Sequence[Candidate]) -> list[Scored]:
         "confluence": np.array([candidate.confluence for candidate in candidates]),
         "variants": np.array([candidate.variants for candidate in candidates]),
     }
-    weighted = np.array([WEIGHTS[name] * values for name, values in measured.items()]).T
+    weighted = np.array([signal_weights[name] * values for name, values in measured.items()]).T
     named = [
         {name: value for name, value in zip(measured, row, strict=True) if value}
         for row in weighted.tolist()
     ]
     has_topic_word = ((title + body) @ is_topic > 0).tolist()
     order = np.argsort(-weighted.sum(axis=1), kind="stable").tolist()
-    return [Scored(at, named[at], starts[at], has_topic_word[at]) for at in order]
+    return Ranking(
+        [Scored(at, named[at], starts[at], has_topic_word[at]) for at in order],
+        evidence=float(text.max()) * found_weight,
+        coverage=coverage_of(query, matches, rarities, documents, starts),
+    )
 
 
 def score_sections(query: Query, sections: Sequence[tuple[str, str]]) -> list[float]:

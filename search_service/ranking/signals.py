@@ -25,12 +25,20 @@ def title_and_body_counts(matches: Matches, shape: tuple[int, int]) -> tuple[Flo
     return title, tally(matches.document, matches.term, matches.strength * boosts, shape)
 
 
-def term_weights(query: Query, counts: Floats) -> Floats:
-    """Rarity among the candidates times rarity in the language, adding up to 1."""
+def term_rarities(query: Query, counts: Floats) -> Floats:
+    """Rarity among the candidates times rarity in the language: about 3 for a telling word."""
     pages = (counts > 0).sum(axis=0)
     rarity = np.log1p((WIKI_TO_CANDIDATES * len(counts) - pages + 0.5) / (pages + 0.5))
-    weights: Floats = rarity * (pages > 0) * [term.weight for term in query.terms]
-    return weights / (float(weights.sum()) or 1)
+    rarities: Floats = rarity * [term.weight for term in query.terms]
+    return rarities
+
+
+def title_likeness(title: Floats, weights: Floats, documents: Sequence[Document]) -> Floats:
+    """The share of the query that is in the title, times the share of the title in the query."""
+    matched = np.minimum(title, 1)
+    lengths = np.array([max(document.section_words[0, 1], 1) for document in documents])
+    likeness: Floats = (matched @ weights) * np.minimum(matched.sum(axis=1) / lengths, 1)
+    return likeness
 
 
 def bm25f(title: Floats, body: Floats, weights: Floats, documents: Sequence[Document]) -> Floats:

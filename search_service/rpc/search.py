@@ -12,6 +12,9 @@ from search_service.search.request import SearchRequest
 from search_service.search.searcher import Searcher
 from search_service.settings import MAX_VARIANTS, MIN_VARIANTS
 
+# Blanks and repeats among them are dropped before the first five are taken.
+_MOST_ALTERNATIVES_READ = 50
+
 
 @dataclass
 class SearchCalls:
@@ -49,7 +52,12 @@ def _search_request(request: pb.SearchContentRequest, configured_variants: int) 
     filters.to_cql()  # refuses a malformed date before anything is sent
     return SearchRequest(
         query=arguments.required("query", request.query, arguments.MAX_QUERY_CHARS),
+        alternatives=tuple(
+            arguments.text("An alternative", text, arguments.MAX_QUERY_CHARS)
+            for text in request.alternatives[:_MOST_ALTERNATIVES_READ]
+        ),
         filters=filters,
+        includes_archived=bool(filters.spaces or request.ancestor_id.strip()),
         limit=arguments.limit(request.limit, arguments.DEFAULT_HITS, arguments.MAX_HITS),
         multi_pass=request.multi_pass or not request.HasField("multi_pass"),
         score_merge_variants=request.score_merge * min(max(variants, MIN_VARIANTS), MAX_VARIANTS),

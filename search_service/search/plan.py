@@ -1,63 +1,98 @@
 """Which requests a search sends for its candidates."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 from search_service.confluence import cql
 from search_service.confluence.cql import Filters, Words
 from search_service.query.parse import Query, own_words
 from search_service.search import variants
+from search_service.search.quirks import SiteSearch
 
 
 @dataclass(frozen=True)
 class PlannedSearch:
-    """One request. It finds pages that match any of the alternatives."""
+    """One request: a `siteSearch` for one set of words, or a `text` search for any of several."""
 
-    alternatives: tuple[Words, ...]
-    # siteSearch ranks well and takes any word; `text` wants them all.
-    loose: bool
+    clauses: tuple[Words, ...]
+    is_site_search: bool
+    # Which wording it is sent for: 0 is the query, and its alternatives follow.
+    wording: int = 0
+    # In a score merge, what a page earns for being found by it.
     weight: float = 0
-    # How much Confluence's order in the reply counts. At 0, only being in it does.
-    trust: float = 1
+    # Whether Confluence's order in the reply says anything about the wording.
+    is_ordered: bool = True
     # Whether it can bring a page that shares nothing with the query but "how" or "как".
     has_function_words: bool = False
 
-    def to_cql(self, filters: Filters, has_site_search: bool) -> str:
-        if self.loose and has_site_search:
-            return cql.site_search(self.alternatives[0], filters)
-        return cql.text_search(self.alternatives, filters)
+    def to_cql(self, filters: Filters) -> str:
+        if self.is_site_search:
+            return cql.site_search(self.clauses[0], filters)
+        return cql.text_search(self.clauses, filters)
 
 
-def _loose_search(words: Words, weight: float = 0) -> PlannedSearch:
-    # The second is for a site without siteSearch, where one stray word would find nothing.
-    any_word = Words(words.words, words.phrases, any_of=True)
-    return PlannedSearch((words,) if words.any_of else (words, any_word), loose=True, weight=weight)
-
-
-def as_typed(text: str) -> PlannedSearch:
-    return _loose_search(Words(*own_words(text)))
-
-
-def plan(query: Query, score_merge_variants: int, *, skip_full_phrase: bool) -> list[PlannedSearch]:
-    """Requests that each pack many variants; for a score merge, single variants up to the cap."""
-    strict = variants.strict_variants(query)
+def for_query(
+    query: Query, score_merge_variants: int, is_throttled: bool, site_search: SiteSearch
+) -> list[PlannedSearch]:
+    """Three requests that each pack many variants. A score merge adds single variants."""
+    phrase = _phrase(variants.full_phrase(query), site_search)
+    forms = variants.word_forms(query)
     searches = [
-        _loose_search(variants.word_forms(query)),
-        PlannedSearch(tuple(variant.words for variant in strict), loose=False),
+        replace(phrase, weight=variants.FULL_PHRASE_WEIGHT),
+        # Fuzzy words are documented only for `text`, so they go with the strict variants.
+        _any_word(replace(forms, fuzzy=()), site_search),
     ]
-    if not skip_full_phrase:
-        full_phrase = _loose_search(variants.full_phrase(query), variants.FULL_PHRASE_WEIGHT)
-        searches.insert(0, replace(full_phrase, has_function_words=True))
-    if values := variants.exact_values(query):
-        searches.append(PlannedSearch(values, loose=False))
+    if is_throttled:
+        return searches
+    strict = variants.strict_variants(query)
+    # Pages with one word are found by the word forms. Here they would crowd out those with several.
+    several = [one.words for one in strict if len(one.words.words) != 1]
+    clauses = [*(several or [one.words for one in strict]), Words(fuzzy=forms.fuzzy, any_of=True)]
+    searches.append(PlannedSearch(variants.exact_values(query) or tuple(clauses), False))
+    if site_search is SiteSearch.EVERY_WORD:
+        searches += [PlannedSearch((words,), True) for words in _rarest_pairs(query)]
     singles = strict[: max(score_merge_variants - len(searches), 0)]
     return searches + [
-        PlannedSearch((v.words,), loose=False, weight=v.weight, trust=0) for v in singles
+        PlannedSearch((one.words,), False, weight=one.weight, is_ordered=False) for one in singles
     ]
 
 
-def rewrite_searches(rewrites: list[str]) -> list[PlannedSearch]:
-    """Together they count as one of the asker's own requests: a model can be far off."""
+def as_typed(text: str, site_search: SiteSearch) -> list[PlannedSearch]:
+    """The one request of `multi_pass=false`."""
+    return [_phrase(Words(*own_words(text)), site_search)]
+
+
+def for_alternatives(
+    texts: Sequence[str], first_wording: int, is_throttled: bool, site_search: SiteSearch
+) -> list[PlannedSearch]:
+    """A request for each, or one for them all while Confluence is rate-limiting."""
+    if is_throttled and len(texts) > 1:
+        packed = _any_word(Words(*own_words(" ".join(texts))), site_search)
+        return [replace(packed, wording=first_wording, is_ordered=False, has_function_words=True)]
+    search = _any_word if site_search is SiteSearch.ANY_WORD_WITH_OR else _phrase
     return [
-        replace(_loose_search(variant.words, variant.weight), trust=1 / len(rewrites))
-        for variant in map(variants.rewrite_variant, rewrites)
+        replace(search(Words(*own_words(text)), site_search), wording=at, has_function_words=True)
+        for at, text in enumerate(texts, first_wording)
     ]
+
+
+def _phrase(words: Words, site_search: SiteSearch) -> PlannedSearch:
+    """What the search box would send: the only form known to rank well on a live site."""
+    if site_search is SiteSearch.UNUSABLE:
+        # `text` wants every word, so one stray word would find nothing without the second clause.
+        return PlannedSearch((words, replace(words, any_of=True)), False, has_function_words=True)
+    return PlannedSearch((words,), True, has_function_words=True)
+
+
+def _any_word(words: Words, site_search: SiteSearch) -> PlannedSearch:
+    if site_search is SiteSearch.ANY_WORD:
+        return PlannedSearch((replace(words, any_of=False),), True)
+    return PlannedSearch((replace(words, any_of=True),), site_search is SiteSearch.ANY_WORD_WITH_OR)
+
+
+def _rarest_pairs(query: Query) -> list[Words]:
+    """Where siteSearch wants every word, it still finds and ranks pages for a few at a time."""
+    by_rarity = sorted(query.topic, key=lambda term: -term.weight)
+    rarest = list(dict.fromkeys(term.word for term in by_rarity))[:3]
+    return [Words(pair) for pair in combinations(rarest, 2)]

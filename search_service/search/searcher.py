@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from search_service import errors
 from search_service.confluence.model import Content
@@ -12,64 +13,80 @@ from search_service.models.rewriter import Rewriter
 from search_service.query.parse import Query
 from search_service.query.parser import QueryParser
 from search_service.runtime.concurrency import Tasks
-from search_service.search import plan
+from search_service.search import findings, hints, plan
 from search_service.search.candidates import CandidateSearch
-from search_service.search.filters import SpaceChecker, empty_result_hint
+from search_service.search.filters import SpaceChecker
 from search_service.search.linked import linked_pages, take_links
 from search_service.search.ordering import Ordering
 from search_service.search.request import Hit, SearchRequest, SearchResult
+from search_service.search.site_watch import SiteWatch
+from search_service.search.wordings import MAX_ALTERNATIVES, new_wordings
 from search_service.text.words import WORD
 
-# To Confluence, retries included. A score merge gets two more for each variant.
+# To Confluence, retries included. Each alternative, and each variant of a score merge, adds two.
 MAX_REQUESTS = 20
-# Rows asked of each request, when they are to be ranked.
-DEPTH = 20
+# Among the pages that are read, the query has this many places for each of an alternative's.
+QUERY_TURNS = 2
 
 
 class Searcher:
     def __init__(self, parser: QueryParser, ordering: Ordering, rewriter: Rewriter | None) -> None:
         self.rewriter, self.reranker = rewriter, ordering.reranker
         self._parser, self._ordering = parser, ordering
-        self._spaces = SpaceChecker()
+        self._spaces, self._watch = SpaceChecker(), SiteWatch()
 
     async def search(self, site: Site, request: SearchRequest) -> SearchResult:
         links = take_links(site, request.query)
-        has_words = WORD.search(links.text)
-        if not (has_words or links.ours):
+        if not (links.ours or WORD.search(links.text)):
             raise errors.InvalidArgument("query has no letters or digits to search for.")
-        site.call.request_allowance = MAX_REQUESTS + 2 * request.score_merge_variants
+        by_words = _with_useful_wordings(site, replace(request, query=links.text))
+        site.call.request_allowance = _allowance(by_words)
         result = SearchResult()
         with Tasks() as tasks:
             opening = tasks.start(linked_pages(site, links.ours)) if links.ours else None
-            if has_words:
-                result = await self._by_words(site, replace(request, query=links.text), tasks)
+            if WORD.search(by_words.query):
+                result = await self._in_known_spaces(site, by_words, tasks)
             pages, failures = await opening if opening else ([], [])
         if failures and not (pages or result.hits):
             raise failures[0]
         site.call.warn(*(f"A linked page was skipped. {failure}" for failure in failures))
         if pages:
-            query = await self._parser.parse(site.call, links.text)
+            query = await self._parser.parse(site.call, by_words.query)
             hits = await self._ordering.linked_first(site, query, pages, result.hits)
             result.hits, result.hint = hits[: request.limit], ""
         return result
 
-    async def _by_words(self, site: Site, request: SearchRequest, tasks: Tasks) -> SearchResult:
-        filters = replace(request.filters, spaces=site.allowlist.narrow(request.filters.spaces))
-        depth = DEPTH if request.is_ranked else 0
-        candidates = CandidateSearch(site, filters, tasks, limit=request.limit, depth=depth)
-        query = await self._send(site, request, candidates)
-        found = await candidates.gather()
+    async def _in_known_spaces(
+        self, site: Site, request: SearchRequest, tasks: Tasks
+    ) -> SearchResult:
+        """Where an unknown space key makes Confluence fail, names it and searches the others."""
+        named, spaces = request.filters.spaces, site.allowlist.narrow(request.filters.spaces)
+        try:
+            return await self._by_words(site, request.within(spaces), named, tasks)
+        except (errors.InvalidCql, errors.ConfluenceUnavailable):
+            if not (unknown := await self._spaces.after_failure(site, spaces)):
+                raise
+        if not (known := [key for key in spaces if key not in unknown]):
+            raise unknown[spaces[0]]
+        site.call.request_allowance = site.call.requests_sent + _allowance(request)
+        return await self._by_words(site, request.within(known), named, tasks)
+
+    async def _by_words(
+        self, site: Site, request: SearchRequest, named_spaces: Sequence[str], tasks: Tasks
+    ) -> SearchResult:
+        candidates = CandidateSearch(site, request, self._watch, tasks)
+        request, wordings = await self._send(site, request, candidates)
+        found = findings.merged(await candidates.gather(), QUERY_TURNS if wordings else 1)
 
         seen = {one.content.space.key for one in found}
-        checking = tasks.start(self._spaces.unknown(site, request.filters.spaces, seen))
-        result = SearchResult(searches=candidates.searches)
-        if query:
-            result.hits = await self._ordering.ranked_hits(
-                site, request, query, found, candidates.optional_wait
-            )
+        checking = tasks.start(self._spaces.after_search(site, named_spaces, seen))
+        if wordings:
+            wait = candidates.optional_wait
+            result = await self._ordering.ranked(site, request, wordings, found, wait)
         else:
-            result.hits = in_given_order([one.content for one in found[: request.limit]])
-        unknown_spaces = await checking
+            result = _in_given_order(request, [one.content for one in found[: request.limit]])
+        result.searches = candidates.searches
+        unknown_spaces = list((await checking).values())
         if result.hits:
             site.call.warn(*map(str, unknown_spaces))
             return result
@@ -77,46 +94,79 @@ class Searcher:
         # A filter that names nothing is an error, not an empty result.
         if unknown_spaces:
             raise unknown_spaces[0]
-        if filters.ancestor_id:
-            await site.children(filters.ancestor_id, 1)  # raises if there is no such page
-        searched_for = query.text if query else request.query
-        result.hint = empty_result_hint(searched_for, filters, can_widen=not query)
+        if request.filters.ancestor_id:
+            await site.children(request.filters.ancestor_id, 1)  # raises if there is no such page
+        searched_for = wordings[0].text if wordings else request.query
+        result.hint = hints.for_no_hits(replace(request, query=searched_for))
         return result
 
     async def _send(
         self, site: Site, request: SearchRequest, candidates: CandidateSearch
-    ) -> Query | None:
-        """Starts the requests. Gives the query to rank by, or None to keep Confluence's order."""
-        is_throttled = site.is_throttled
-        if is_throttled and (request.is_ranked or request.llm_rewrite):
-            site.call.warn("Confluence is rate-limiting, so fewer variants were searched.")
-        query = await self._parser.parse(site.call, request.query) if request.is_ranked else None
-        if query:
-            # A token check is a request too, and takes the place of the least useful search.
-            one_fewer = is_throttled or site.checks_login_on_every_call
-            singles = 0 if is_throttled else request.score_merge_variants
-            candidates.send(plan.plan(query, singles, skip_full_phrase=one_fewer))
-        else:
-            candidates.send([plan.as_typed(request.query)])
-        if is_throttled or not request.llm_rewrite:
-            return query
-        try:
-            rewrites = await self._rewrites(request.query, site.call.time_left / 2)
-        except ModelFailed as failure:
-            site.call.warn(f"The LLM rewrite was skipped: {failure}.")
-            return query
-        candidates.send(plan.rewrite_searches(rewrites))
-        return await self._parser.parse(site.call, request.query, rewrites) if query else None
+    ) -> tuple[SearchRequest, list[Query]]:
+        """Starts the requests.
 
-    async def _rewrites(self, text: str, time_limit: float) -> list[str]:
-        if not self.rewriter:
-            raise ModelFailed("LLM_REWRITE_ENDPOINT is not set")
+        Gives the request with the LLM's rewrites among its alternatives, and the wordings to rank
+        by, the query first. There are none if Confluence's order is to be kept.
+        """
+        is_throttled = site.is_throttled
+        if is_throttled and (request.is_ranked or request.llm_rewrite or request.alternatives[1:]):
+            site.call.warn("Confluence is rate-limiting, so fewer variants were searched.")
+        wordings: list[Query] = []
+
+        async def send_alternatives(texts: Sequence[str], first_wording: int) -> None:
+            if request.is_ranked:
+                wordings.extend([await self._parser.parse(site.call, text) for text in texts])
+                texts = [wording.text for wording in wordings[first_wording:]]
+            candidates.send(partial(plan.for_alternatives, texts, first_wording, is_throttled))
+
+        if request.is_ranked:
+            wordings.append(await self._parser.parse(site.call, request.query))
+            variants = request.score_merge_variants
+            candidates.send(partial(plan.for_query, wordings[0], variants, is_throttled))
+        else:
+            candidates.send(partial(plan.as_typed, request.query))
+        if request.alternatives:
+            await send_alternatives(request.alternatives, 1)
+        if request.llm_rewrite and not is_throttled:
+            known = (request.query, *request.alternatives)
+            rewrites = new_wordings(await self._rewrites(site, request.query), known)
+            site.call.request_allowance += 2 * len(rewrites)
+            await send_alternatives(rewrites, len(known))
+            return replace(request, alternatives=(*request.alternatives, *rewrites)), wordings
+        return request, wordings
+
+    async def _rewrites(self, site: Site, text: str) -> list[str]:
         try:
-            async with asyncio.timeout(time_limit):
+            if not self.rewriter:
+                raise ModelFailed("LLM_REWRITE_ENDPOINT is not set")
+            async with asyncio.timeout(site.call.time_left / 2):
                 return await self.rewriter.rewrite(text)
-        except TimeoutError:
-            raise ModelFailed("it did not answer in time") from None
+        except (ModelFailed, TimeoutError) as failure:
+            cause = str(failure) or "it did not answer in time"
+            site.call.warn(f"The LLM rewrite was skipped: {cause}.")
+            return []
 
 
 def in_given_order(rows: Sequence[Content]) -> list[Hit]:
     return [Hit(row, {"confluence": 1 / place}, row.excerpt) for place, row in enumerate(rows, 1)]
+
+
+def _in_given_order(request: SearchRequest, rows: Sequence[Content]) -> SearchResult:
+    return SearchResult(in_given_order(rows), hints.for_rows(request, rows) if rows else "")
+
+
+def _with_useful_wordings(site: Site, request: SearchRequest) -> SearchRequest:
+    if not request.alternatives:
+        return request
+    alternatives = new_wordings(request.alternatives, [request.query])
+    if len(alternatives) > MAX_ALTERNATIVES:
+        site.call.warn(f"Only the first {MAX_ALTERNATIVES} alternatives were searched.")
+        del alternatives[MAX_ALTERNATIVES:]
+    if alternatives and not WORD.search(request.query):
+        # The query is only a link.
+        request = replace(request, query=alternatives.pop(0))
+    return replace(request, alternatives=tuple(alternatives))
+
+
+def _allowance(request: SearchRequest) -> int:
+    return MAX_REQUESTS + 2 * (request.score_merge_variants + len(request.alternatives))

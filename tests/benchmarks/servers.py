@@ -17,6 +17,7 @@ from tests.support.processes import COMMAND, Running, free_port, running, system
 from tests.support.service import ALICE
 
 PEER, PEER_VERSION = "mcp-atlassian", "0.23.1"
+_PEER_TOOLS = ("search", "get_page", "get_page_children", "download_attachment")
 
 peer_option = click.option(
     "--peer",
@@ -113,11 +114,10 @@ async def our_server(demo, command=COMMAND, **settings):
 
 
 @asynccontextmanager
-async def peer_server(demo, path):
+async def peer_server(demo, path, tools=_PEER_TOOLS):
     """Set up for speed: one long session, JSON replies, only the tools in use, no update check."""
     port = free_port()
     options = ["--transport=streamable-http", "--host=127.0.0.1", f"--port={port}"]
-    tools = ("search", "get_page", "get_page_children", "download_attachment")
     async with (
         running(
             [peer_command(path), *options],

@@ -20,6 +20,8 @@ _KEYWORD_FIELDS = (
     *("creator", "contributor", "mention", "exact_title", "reader", "archived"),
 )
 _WORD = re.compile(r"(\w+)")
+# Like Lucene's standard tokenizer, it makes a token of each Han or Hiragana character.
+_TOKEN = r"[\p{Han}\p{Hiragana}]|[\w&&[^\p{Han}\p{Hiragana}]]+"
 _EXCERPT_LENGTH = 320
 _EXCERPT_LEAD = 60
 ANONYMOUS = "anonymous"
@@ -35,7 +37,7 @@ class Entry:
 class Index:
     def __init__(self, site: Site, language: str) -> None:
         self.site = site
-        analyzer = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.regex(r"\w+"))
+        analyzer = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.regex(_TOKEN))
         analyzer = analyzer.filter(Filter.lowercase()).filter(Filter.stopword(language))
         self.analyzer = (
             analyzer.filter(Filter.ascii_fold()).filter(Filter.stemmer(language)).build()

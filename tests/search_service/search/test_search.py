@@ -81,10 +81,9 @@ async def test_each_mode_sends_what_it_promises(confluence, service):
         return len(searches(confluence))
 
     assert await sent(multi_pass=False) == 1
-    await sent()
-    assert len(confluence.requests) == 4  # on Cloud, one of them checks the token
-    await sent()
-    assert len(confluence.requests) == 3  # the pages' text is now cached
+    assert await sent() == 4
+    assert await sent() == 3  # the pages' text is now cached
+    assert len(confluence.requests) == 3 + (confluence.flavour == "cloud")  # a check of the token
     await sent(score_merge=True)
     assert await sent(score_merge=True) == 12
     assert await sent(score_merge=True, score_merge_max_variants=1) == 4

@@ -1,0 +1,39 @@
+"""Lowers hits that match well yet help less: obsolete pages, and repeats of an excerpt."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from search_service.confluence.model import Content
+from search_service.ranking.scoring import Scored
+from search_service.search.obsolete import is_asked_for, is_obsolete
+from search_service.search.request import Hit
+
+# The share of its score that an obsolete page keeps.
+OBSOLETE_KEEPS = 0.6
+# What each repeat of an excerpt keeps, beside the one before it.
+REPEAT_KEEPS = 0.7
+
+
+def obsolete_lowered(query: str, ranked: Sequence[Scored], rows: Sequence[Content]) -> list[Scored]:
+    def lowered(one: Scored) -> Scored:
+        page = rows[one.index]
+        if not is_obsolete(page) or is_asked_for(query, page):
+            return one
+        return replace(one, signals=one.signals | {"obsolete": (OBSOLETE_KEEPS - 1) * one.score})
+
+    return sorted(map(lowered, ranked), key=lambda one: -one.score)
+
+
+def repeats_lowered(hits: Iterable[Hit], limit: int) -> list[Hit]:
+    """The best `limit` after that. `hits` come best first, and are taken only as far as needed."""
+    seen: Counter[str] = Counter()
+    best: list[Hit] = []
+    for hit in hits:
+        if len(best) == limit and best[-1].score >= hit.score:
+            break
+        if hit.excerpt and (repeats := seen[hit.excerpt]):
+            hit.signals = hit.signals | {"repeated": (REPEAT_KEEPS**repeats - 1) * hit.score}
+        seen[hit.excerpt] += 1
+        best = sorted([*best, hit], key=lambda one: -one.score)[:limit]
+    return best

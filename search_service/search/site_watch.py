@@ -1,0 +1,64 @@
+"""Notices from a search's replies that siteSearch is not what the plan took it for.
+
+A suspicion is settled by an experiment, whose outcome is remembered, so few searches pay for one.
+"""
+
+import math
+import time
+from collections.abc import Sequence
+
+from search_service.confluence.site import Site
+from search_service.search import quirks
+from search_service.search.findings import Reply
+from search_service.search.quirks import SiteSearch
+from search_service.search.request import SearchRequest
+from search_service.search.row_words import shown_words
+from search_service.text import words
+
+_REMEMBER_SECONDS = 3600
+
+
+class SiteWatch:
+    def __init__(self) -> None:
+        self._words_wanted = SiteSearch.ANY_WORD
+        self._words_tried_at = self._found_honoured_at = -math.inf
+
+    def site_search(self, site: Site) -> SiteSearch:
+        return self._words_wanted if site.has_site_search else SiteSearch.UNUSABLE
+
+    async def review(self, site: Site, request: SearchRequest, replies: Sequence[Reply]) -> None:
+        """Updates what `site_search` gives."""
+        now = time.monotonic()
+        if now - self._found_honoured_at > _REMEMBER_SECONDS and (odd := _unrelated(replies)):
+            archived = request.includes_archived
+            if await quirks.is_ignored(site, request.filters, odd.rows, include_archived=archived):
+                site.note_site_search_refused()
+                return
+            self._found_honoured_at = now
+        if now - self._words_tried_at > _REMEMBER_SECONDS and _is_oddly_empty(replies):
+            self._words_wanted = await quirks.words_wanted(site) or self._words_wanted
+            self._words_tried_at = now
+
+
+def _unrelated(replies: Sequence[Reply]) -> Reply | None:
+    """A siteSearch reply whose first row shows none of the words that were sent."""
+    for reply in replies:
+        is_judged = reply.planned.is_site_search and reply.rows
+        if is_judged and not shown_words(reply.rows[0], _words_sent(reply)):
+            return reply
+    return None
+
+
+def _is_oddly_empty(replies: Sequence[Reply]) -> bool:
+    """Whether the word forms found nothing, other than for being in another language."""
+    rows = [row for reply in replies for row in reply.rows[:1]]
+    return any(
+        not rows or any(shown_words(row, _words_sent(reply)) for row in rows)
+        for reply in replies
+        if reply.planned.is_site_search and not (reply.rows or reply.planned.has_function_words)
+    )
+
+
+def _words_sent(reply: Reply) -> list[str]:
+    sent = reply.planned.clauses[0]
+    return words.split(" ".join([*sent.words, *sent.phrases]))
