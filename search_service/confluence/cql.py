@@ -7,6 +7,7 @@ from datetime import date
 
 from yarl import URL
 
+from search_service.confluence.periods import PERIOD
 from search_service.errors import InvalidArgument, InvalidCql
 from search_service.text.words import MARKS
 
@@ -21,7 +22,6 @@ _MAX_VALUE_BYTES, _MAX_CLAUSES_BYTES = 1500, 1700
 _MAX_CQL_IN_URL, _MAX_FILTERS_IN_URL = 6500, 5600
 # What a text clause takes beside its words: its field, its joint and the escapes of its quotes.
 _CLAUSE_FRAME = 50
-_PERIOD = re.compile(r"-?([0-9]{1,4}) ?([hdwy])")
 _RAW_TOKEN = re.compile(
     r"""(?P<text>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')|(?P<stray>["'\\])|(?P<bracket>[()])"""
     r"""|(?P<order>(?<![\w.~-])order\s+by\b)|(?P<joint>\b(?:and|or)\b)|(?P<site>\bsiteSearch\b)""",
@@ -174,7 +174,7 @@ def _number(content_id: str) -> str:
 
 
 def _moment(since: str) -> str:
-    if period := _PERIOD.fullmatch(since.lower()):
+    if period := PERIOD.fullmatch(since.lower()):
         return f'now("-{period[1]}{period[2]}")'
     try:
         return quote(date.fromisoformat(re.split("[T ]", since)[0]).isoformat())

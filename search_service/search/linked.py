@@ -49,7 +49,10 @@ async def linked_pages(
             if not link.id:
                 indexed = await site.by_ids([page_id], _FIELDS)
             # The index lacks what is archived or was saved a moment ago.
-            return indexed.get(page_id) or await site.content(page_id)
+            page = indexed.get(page_id) or await site.content(page_id)
+            if page.storage is None and page.type in ("page", "blogpost", "comment"):
+                page.storage = await site.storage_of(page)
+            return page
         except errors.CredentialsRefused:
             raise
         except errors.ServiceError as failure:

@@ -16,6 +16,7 @@ from search_service.runtime.concurrency import Tasks
 from search_service.search import findings, hints, plan
 from search_service.search.candidates import CandidateSearch
 from search_service.search.filters import SpaceChecker
+from search_service.search.hits import complete
 from search_service.search.linked import linked_pages, take_links
 from search_service.search.ordering import Ordering
 from search_service.search.request import Hit, SearchRequest, SearchResult
@@ -54,6 +55,7 @@ class Searcher:
             query = await self._parser.parse(site.call, by_words.query)
             hits = await self._ordering.linked_first(site, query, pages, result.hits)
             result.hits, result.hint = hits[: request.limit], ""
+        await complete(site, result.hits)
         return result
 
     async def _in_known_spaces(

@@ -17,7 +17,7 @@ from tests.support.processes import COMMAND, Running, free_port, running, system
 from tests.support.service import ALICE
 
 PEER, PEER_VERSION = "mcp-atlassian", "0.23.1"
-_PEER_TOOLS = ("search", "get_page", "get_page_children", "download_attachment")
+_PEER_TOOLS = ("search", "get_page", "get_page_children", "get_page_diff", "download_attachment")
 
 peer_option = click.option(
     "--peer",

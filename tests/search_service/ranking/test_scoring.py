@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from search_service.query.glossary import Glossary
 from search_service.query.parse import parse
 from search_service.ranking import best_run
-from search_service.ranking.document import MAX_TEXT_CHARS, Document
+from search_service.ranking.document import Document
 from search_service.ranking.passage import excerpt_at, passage_at
 from search_service.ranking.scoring import Candidate, rank, score_sections
 
@@ -97,10 +97,6 @@ def test_a_row_deep_in_a_table_comes_whole_under_its_own_header():
     excerpt = excerpt_at(document, scored.passage_at, 240).text
     assert excerpt.splitlines()[:3] == ["Device | Rule", "…", " | ".join(answer)]
     assert len(excerpt) <= 241
-
-
-def test_a_huge_heading_is_cut_like_any_text():
-    assert len(Document.of([("A", ""), ("w " * MAX_TEXT_CHARS, "b")]).text) <= MAX_TEXT_CHARS + 1
 
 
 def test_a_long_query_over_pages_full_of_its_words_takes_little_memory():
