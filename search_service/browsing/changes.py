@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from search_service import errors
+from search_service.bodies.excerpts import restate_excerpts
 from search_service.confluence import cql, cursors, links
 from search_service.confluence.model import Batch, Content
 from search_service.confluence.site import Site, collect
 from search_service.confluence.user_search import Person, find_person, myself
 from search_service.runtime.concurrency import Tasks, all_of
+from search_service.runtime.workers import Workers
 
 _MYSELF = ("me", "я", "currentuser()")
 
@@ -32,7 +34,7 @@ class Changes:
     scope: str
 
 
-async def list_changes(site: Site, request: ChangesRequest) -> Changes:
+async def list_changes(site: Site, workers: Workers, request: ChangesRequest) -> Changes:
     spaces = site.allowlist.narrow(request.spaces)
     ancestor_id = request.ancestor and await links.resolve_page_id(
         site, request.ancestor, "ancestor_id"
@@ -49,6 +51,7 @@ async def list_changes(site: Site, request: ChangesRequest) -> Changes:
         searching = tasks.start(_search(site, query, request))
         under = await ancestor if ancestor else None
         rows = await searching
+    await _restate_comments(site, workers, rows.items)
     if under and set(request.types) & {"comment", "attachment"}:
         site.call.warn("Under ancestor_id, Confluence may find only pages. Try space_keys.")
     scope = [", ".join(request.types), f"since {request.since}"]
@@ -80,6 +83,16 @@ async def _search(site: Site, query: str, request: ChangesRequest) -> Batch[Cont
     for row in rows.items:
         row.excerpt = row.excerpt if row.type == "comment" else ""
     return rows
+
+
+async def _restate_comments(site: Site, workers: Workers, rows: Sequence[Content]) -> None:
+    """Confluence's own excerpt drops mentions, and shows struck text as if it held."""
+    comments = [row for row in rows if row.excerpt]
+    fetching = site.by_ids([row.id for row in comments], ["body.storage"])
+    sources = await site.call.or_else(fetching, {}, "The excerpts are Confluence's own.")
+    for row in comments:
+        row.storage = sources[row.id].storage if row.id in sources else None
+    await restate_excerpts(site, workers, comments)
 
 
 async def _check_spaces(site: Site, keys: Sequence[str], rows: Sequence[Content]) -> None:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from search_service import errors
+from search_service.bodies.view import permitted_view
 from search_service.confluence import cursors, links
-from search_service.confluence.includes import permitted_view
 from search_service.confluence.model import Batch, Content, Space
 from search_service.confluence.site import MAX_LISTED, Site
 from search_service.runtime.concurrency import Tasks

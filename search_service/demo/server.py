@@ -19,7 +19,7 @@ from search_service.demo.behaviour import Behaviour
 from search_service.demo.content.model import CLOUD_ID, USERS, Content, Wiki
 from search_service.demo.content.site import Site
 from search_service.demo.replies import ApiError, html_response, json_response
-from search_service.demo.routes import browser, downloads, search, v1, v2, walk
+from search_service.demo.routes import browser, downloads, people, search, v1, v2, walk
 from search_service.demo.routes.call import Call, Handler, Json
 from search_service.demo.search.index import Index
 
@@ -134,6 +134,7 @@ class DemoConfluence:
             mount(prefix, v1.ROUTES, "v1")
             if self._site.cloud:
                 mount(prefix, v2.ROUTES, "v2")
+                mount(prefix, people.ROUTES, "v1")
                 mount(prefix, downloads.CLOUD_ROUTES, "download")
         mount(context, browser.ROUTES | downloads.BROWSER_ROUTES, "browser")
         if context:

@@ -68,7 +68,7 @@ class BrowsingCalls:
     async def changes(self, request: pb.ListChangesRequest, call: Call) -> pb.ListChangesResponse:
         asked = _changes_request(request)
         async with self.confluence.visit(call) as site:
-            found = await changes.list_changes(site, asked)
+            found = await changes.list_changes(site, self.workers, asked)
         hint = f"Nothing changed ({found.scope}). Try an earlier since, or fewer filters."
         return pb.ListChangesResponse(
             results=map(messages.change, found.rows.items),

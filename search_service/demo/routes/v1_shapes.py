@@ -23,6 +23,17 @@ def parse_expand(paths: Iterable[str]) -> Expand:
     return tree
 
 
+def _cut(expand: Expand, levels: int | None) -> Expand:
+    """The expansion with no more than `levels` of `children` inside one another."""
+    if levels is None:
+        return expand
+    return {
+        name: _cut(nested, levels - (name == "children"))
+        for name, nested in expand.items()
+        if name != "children" or levels
+    }
+
+
 def site_links(call: Call) -> Json:
     return {"base": call.site.url, "context": call.site.context}
 
@@ -68,6 +79,8 @@ def space_json(call: Call, space: Space, expand: Expand) -> Json:
         "status": space.status,
         "_links": {"webui": site.space_link(space)},
     }
+    if not call.behaviour.space_status:
+        del row["status"]
     if "description" in expand:
         row["description"] = {
             form: {"value": space.description, "representation": form}
@@ -97,7 +110,7 @@ def content_json(call: Call, content: Content, expand: Expand) -> Json:
         row["_links"]["download"] = site.download_link(content)
     elif content.type != "comment":
         row["_links"]["tinyui"] = tiny_link(content.id)
-    for name, nested in expand.items():
+    for name, nested in _cut(expand, call.behaviour.deepest_expansion).items():
         match name:
             case "space":
                 row[name] = space_json(call, site.space_of(content), nested)

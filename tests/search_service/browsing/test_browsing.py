@@ -3,7 +3,7 @@ from itertools import cycle
 import pytest
 
 from confluence_search.v1 import search_service_pb2 as pb
-from search_service.demo import Space
+from search_service.demo import Fault, Space
 from search_service.demo.content.site import tiny_link
 from tests.support.service import BOB, failure_of, service_for
 from tests.support.wikis import FLAVOURS, content_requests, page, serving, walk
@@ -110,6 +110,18 @@ async def test_trashed_missing_and_restricted_pages_are_errors(flavour):
                 reason, message = await failure_of(call(service, id))
                 assert reason == "NOT_FOUND"
                 assert f"id {id}" in message
+
+
+@on_both
+async def test_cql_excerpts_say_what_the_page_says(flavour):
+    edited = page(2, storage="<p>The limit is <s>500</s>750.</p>")
+    async with serving(flavour, edited) as (site, service):
+        request = pb.SearchByCqlRequest(cql="id = 2")
+        [hit] = (await service.SearchByCql(request)).results
+        assert "~~500~~" in hit.excerpt
+        assert not hit.expansions
+        site.behaviour.faults = [Fault("error", "body.storage")]
+        assert len((await service.SearchByCql(request)).results) == 1
 
 
 async def test_cql_expansions(service):
