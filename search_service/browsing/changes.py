@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from search_service import errors
 from search_service.bodies.excerpts import restate_excerpts
+from search_service.browsing.authorship import Authorship
 from search_service.confluence import cql, cursors, links
 from search_service.confluence.model import Batch, Content
 from search_service.confluence.site import Site, collect
@@ -48,7 +49,7 @@ async def list_changes(site: Site, workers: Workers, request: ChangesRequest) ->
         people = {"contributor": by, "mention": mentioned}
         clauses = [f"{field} = {cql.quote(who.id)}" for field, who in people.items() if who]
         query = " AND ".join([filters, *clauses]) + " ORDER BY lastmodified DESC"
-        searching = tasks.start(_search(site, query, request))
+        searching = tasks.start(_search(site, query, request, by))
         under = await ancestor if ancestor else None
         rows = await searching
     await _restate_comments(site, workers, rows.items)
@@ -62,22 +63,27 @@ async def list_changes(site: Site, workers: Workers, request: ChangesRequest) ->
     return Changes(Batch(rows.items, cursors.of(rows.next, query)), "; ".join(scope))
 
 
-async def _search(site: Site, query: str, request: ChangesRequest) -> Batch[Content]:
+async def _search(site: Site, query: str, request: ChangesRequest, by: Person | None) -> Batch[Content]:
     # A page's excerpt would be its first lines, which say nothing of what changed.
     excerpts = "comment" in request.types
     position = cursors.position(request.cursor, query)
+    authorship = Authorship(site, by, request.since) if by else None
+
+    async def fetch(at: str, size: int) -> Batch[Content]:
+        found = await site.search(query, size, position=at, excerpts=excerpts, include_archived=True)
+        return Batch(await authorship.recent(found.items), found.next) if authorship else found
+
     try:
-        rows = await collect(
-            lambda at, size: site.search(
-                query, size, position=at, excerpts=excerpts, include_archived=True
-            ),
-            request.limit,
-            position,
-        )
+        rows = await collect(fetch, request.limit, position)
     except (errors.InvalidCql, errors.ConfluenceUnavailable):
         # Data Center 9 answers an unknown space key with 400 or 500 (CONFSERVER-101465).
         await all_of(*map(site.space, request.spaces))
         raise
+    if authorship and authorship.unchecked:
+        site.call.warn(
+            "Someone else saved these last, and the person's own edit may be older than since:"
+            f" {', '.join(authorship.unchecked)}. get_page_history tells."
+        )
     if not position:
         await _check_spaces(site, request.spaces, rows.items)
     for row in rows.items:

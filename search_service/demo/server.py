@@ -18,6 +18,7 @@ from search_service.demo import auth, faults
 from search_service.demo.behaviour import Behaviour
 from search_service.demo.content.model import CLOUD_ID, USERS, Content, Wiki
 from search_service.demo.content.site import Site
+from search_service.demo.oauth import OAuthProvider
 from search_service.demo.replies import ApiError, html_response, json_response
 from search_service.demo.routes import browser, downloads, people, search, v1, v2, walk
 from search_service.demo.routes.call import Call, Handler, Json
@@ -64,6 +65,7 @@ class DemoConfluence:
         self.peak_in_flight = 0
         self._site = Site(wiki, cloud=flavour == "cloud", context=context_path.rstrip("/"))
         self._index = Index(self._site, language)
+        self.oauth = OAuthProvider(self.behaviour, cloud=flavour == "cloud")
         self._port = port
         self._ssl_context = ssl_context
         self._random = Random(0)
@@ -128,6 +130,7 @@ class DemoConfluence:
             return json_response(self.stats)
 
         app.router.add_get("/_demo/stats", stats)
+        self.oauth.add_routes(app.router, context)
         for prefix in [context, _GATEWAY] if self._site.cloud else [context]:
             mount(prefix, search.ROUTES, "search")
             mount(prefix, walk.ROUTES, "v1")

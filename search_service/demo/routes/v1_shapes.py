@@ -45,7 +45,7 @@ def listing(call: Call, items: Sequence[Item], shape: Callable[[Item], Json], ca
     links = site_links(call)
     if start + limit < len(items):
         url = str(call.request.rel_url.update_query(start=start + limit, limit=limit))
-        links["next"] = url[url.index("/rest/api/") :]
+        links["next"] = url[url.index("/rest/") :]
     return {"results": rows, "start": start, "limit": limit, "size": len(rows), "_links": links}
 
 

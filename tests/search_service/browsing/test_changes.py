@@ -77,7 +77,18 @@ async def test_people_by_name_by_id_or_as_me(wiki):
     [comment] = (
         await changes(service, mentions="Bob", content_types=[pb.CONTENT_TYPE_ALL])
     ).results
-    assert (comment.container.id, comment.excerpt[:3]) == ("2", "Ask")
+    assert (comment.container.id, comment.excerpt) == ("2", "Ask @Bob Miller.")
+
+
+async def test_by_leaves_out_what_the_person_edited_only_before_the_period(wiki):
+    site, service = wiki
+    site.put(page(5))
+    assert await ids(service, by="Bob") == "23"
+    assert await ids(service, by="Bob", since=f"{ago(22):%Y-%m-%d}") == "523"
+    site.behaviour.faults = [Fault("missing", "/version")]
+    unproven = await changes(service, by="Bob")
+    assert [hit.id for hit in unproven.results] == list("523")
+    assert "5, 3" in unproven.warnings[0]
 
 
 async def test_a_name_that_fits_several_people_lists_them(wiki):
