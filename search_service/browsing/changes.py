@@ -63,14 +63,18 @@ async def list_changes(site: Site, workers: Workers, request: ChangesRequest) ->
     return Changes(Batch(rows.items, cursors.of(rows.next, query)), "; ".join(scope))
 
 
-async def _search(site: Site, query: str, request: ChangesRequest, by: Person | None) -> Batch[Content]:
+async def _search(
+    site: Site, query: str, request: ChangesRequest, by: Person | None
+) -> Batch[Content]:
     # A page's excerpt would be its first lines, which say nothing of what changed.
     excerpts = "comment" in request.types
     position = cursors.position(request.cursor, query)
     authorship = Authorship(site, by, request.since) if by else None
 
     async def fetch(at: str, size: int) -> Batch[Content]:
-        found = await site.search(query, size, position=at, excerpts=excerpts, include_archived=True)
+        found = await site.search(
+            query, size, position=at, excerpts=excerpts, include_archived=True
+        )
         return Batch(await authorship.recent(found.items), found.next) if authorship else found
 
     try:

@@ -20,7 +20,7 @@ from search_service.demo.content.model import CLOUD_ID, USERS, Content, Wiki
 from search_service.demo.content.site import Site
 from search_service.demo.oauth import OAuthProvider
 from search_service.demo.replies import ApiError, html_response, json_response
-from search_service.demo.routes import browser, downloads, people, search, v1, v2, walk
+from search_service.demo.routes import browser, downloads, people, search, v1, v2, versions, walk
 from search_service.demo.routes.call import Call, Handler, Json
 from search_service.demo.search.index import Index
 
@@ -136,9 +136,11 @@ class DemoConfluence:
             mount(prefix, walk.ROUTES, "v1")
             mount(prefix, v1.ROUTES, "v1")
             if self._site.cloud:
-                mount(prefix, v2.ROUTES, "v2")
                 mount(prefix, people.ROUTES, "v1")
+                mount(prefix, v2.ROUTES | versions.CLOUD_ROUTES, "v2")
                 mount(prefix, downloads.CLOUD_ROUTES, "download")
+            else:
+                mount(prefix, versions.DATA_CENTER_ROUTES, "v1")
         mount(context, browser.ROUTES | downloads.BROWSER_ROUTES, "browser")
         if context:
             mount(context, {"": browser.ROUTES["/"]}, "browser")
