@@ -1,13 +1,16 @@
 """Bytes to text, for attachments and the glossary."""
 
 import codecs
+import re
 from typing import NamedTuple
 
 # Offered all that it knows, chardet takes short texts for rare DOS, Mac and Thai code pages.
 _CANDIDATES = """
     utf-16 utf-16-le utf-16-be utf-32 cp1251 koi8-r cp866 cp1252 cp1250 cp1253 cp1254 cp1255 cp1256
-    cp932 euc-jp gb18030 big5 cp949
+    iso-8859-2 iso-8859-5 cp932 euc-jp gb18030 big5 cp949
 """
+# The lines that tell an encoding. The English lines of a log would outvote its few Russian ones.
+_TELLING = re.compile(rb"(?i)[\x80-\xff]|<meta|<\?xml")
 
 
 class Decoded(NamedTuple):
@@ -32,7 +35,6 @@ def _guess(data: bytes) -> str:
         stray_bytes = len(data) - len(valid.encode())
         if stray_bytes <= len(valid) - len(valid.encode("ascii", "ignore")):
             return "utf-8"
-        # The English lines of a log would outvote its few Russian ones.
-        data = b"\n".join(line for line in data.splitlines() if not line.isascii())
+        data = b"\n".join(filter(_TELLING.search, data.splitlines()))
     found = chardet.detect(data, include_encodings=_CANDIDATES.split(), compat_names=False)
     return found["encoding"] or "utf-8"

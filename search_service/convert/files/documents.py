@@ -1,7 +1,6 @@
 """Office and OpenDocument files: anydoc reads them, after each format's gaps are mended.
 
-anydoc can send a scanned PDF to a hosted service, but only when asked with ocr="hosted". Its
-`to_document`, used for all but PDF, has no such option.
+Only `to_document` is called. anydoc's other functions have an option that uploads the file for OCR.
 """
 
 import re

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 import anydoc
 
-from search_service.convert.files import symbols
+from search_service.convert.files import charts, symbols
 from search_service.convert.files.blocks import Renderer
 from search_service.convert.files.marks import LOWERED, RAISED, Mended, marked
 from search_service.convert.files.package import (
@@ -81,14 +81,18 @@ def _mend_slide(package: Package, part: str, mended: Mended) -> bool:
     slide = package.xml(part)
     tree = next(slide.iter(f"{namespace(slide)}spTree"))
     changes = [_sort_shapes(group) for group in (tree, *tree.iter(f"{namespace(tree)}grpSp"))]
-    comments = _comments(package, part)
-    for comment in comments:
-        tree.append(_text_box(tree, mended.placeholder(f"<p>[Comment: {escape(comment)}]</p>")))
-    if _mend_runs(slide) or any(changes) or comments:
+    notes = [f"Comment: {text}" for text in _comments(package, part)]
+    for shape in tree.iter(f"{namespace(tree)}cNvPr"):  # A whole shape can be a link.
+        links = filter(None, (package.relations(part).get(relation_id(one)) for one in shape))
+        notes += [f"Link: {link.target}" for link in links if link.kind == "hyperlink"]
+    for note in notes:
+        tree.append(_text_box(tree, mended.placeholder(f"<p>[{escape(note)}]</p>")))
+    charts.mend(package, part)
+    if _mend_runs(slide) or any(changes) or notes:
         package.replace(part, slide)
     for name in package.related(part, "notesSlide"):
-        if _mend_runs(notes := package.xml(name)):
-            package.replace(name, notes)
+        if _mend_runs(speech := package.xml(name)):
+            package.replace(name, speech)
     return slide.get("show") in ("0", "false")
 
 

@@ -6,7 +6,7 @@ from html import escape
 from xml.etree.ElementTree import Element, SubElement
 
 from search_service.convert import notation
-from search_service.convert.files import symbols
+from search_service.convert.files import charts, symbols
 from search_service.convert.files.marks import ALPHABETS, INDENT, SHIFTS, Mended, marked
 from search_service.convert.files.package import (
     Package,
@@ -46,6 +46,7 @@ class _Word:
     def mend(self, embedded_html: Callable[[bytes], str]) -> Mended:
         package, body = self._package, self._root.find(f"{self._w}body")
         assert body is not None
+        charts.mend(package, self._main)
         self._mark_lettered_lists()
         self._note_coloured_cells(body)
         self._append_comments(body)

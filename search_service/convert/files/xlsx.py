@@ -23,6 +23,7 @@ from search_service.convert.files.package import (
 from search_service.convert.files.result import Converted
 from search_service.convert.files.xlsx_styles import Styles, plain_html, rich_html
 
+_LINK_FORMULA = re.compile(r'HYPERLINK\("([^"#][^"]*)"[,)]')
 _ADDRESS = re.compile(r"\$?([A-Z]+)\$?(\d+)")
 
 
@@ -42,6 +43,9 @@ class _Workbook:
             for part in package.related(package.main, "sharedStrings")
             for item in _streamed(package.stream(part), f"{self._ns}si")
         ]
+        # XlsxWriter and its like store 0 for every formula, and ask Excel to calculate on opening.
+        recalculates = attribute(self._root.find("{*}calcPr"), "fullCalcOnLoad") in ("1", "true")
+        self._no_result = "0" if recalculates else ""
         self._columns: dict[str, int] = {}
         # The names of the sheets that each warning is about.
         self._concerns: dict[str, dict[str, None]] = {}
@@ -89,7 +93,7 @@ class _Workbook:
     def _read_row(
         self, sheet: Sheet, number: int, row: Element, numbers: list[tuple[int, int, str, str]]
     ) -> None:
-        column, value_tag = 0, f"{self._ns}v"
+        column, value_tag, formula_tag = 0, f"{self._ns}v", f"{self._ns}f"
         fills_with_text: set[str] = set()
         coloured: dict[int, str] = {}
         for cell in row:
@@ -98,10 +102,12 @@ class _Workbook:
                 (self._columns.get(letters) or self._column(letters)) if letters else column + 1
             )
             style, kind, value = cell.get("s", "0"), cell.get("t", "n"), cell.findtext(value_tag)
-            fill = self._styles.fills.get(style, "")
+            fill, formula = self._styles.fills.get(style, ""), cell.findtext(formula_tag)
+            if formula and value == self._no_result:
+                value = ""
             if kind == "n" and value:
                 numbers.append((number, column, style, value))
-            elif html := self._text(cell, kind, value):
+            elif html := self._text(cell, kind, value, formula):
                 sheet.rows[number][column] = self._styles.applied(style, html)
             else:
                 if fill:
@@ -116,18 +122,19 @@ class _Workbook:
     def _column(self, letters: str) -> int:
         return self._columns.setdefault(letters, _column_number(letters))
 
-    def _text(self, cell: Element, kind: str, value: str | None) -> str:
+    def _text(self, cell: Element, kind: str, value: str | None, formula: str | None) -> str:
         if kind == "inlineStr":
             return "".join(map(rich_html, cell.iterfind(f"{self._ns}is")))
-        if value:
-            if kind == "b":
-                return "TRUE" if value in ("1", "true") else "FALSE"
-            return self._strings[int(value)] if kind == "s" else plain_html(value)
-        formula = cell.find(f"{self._ns}f")
-        # A formula of the kind "str" has a result: the empty text.
-        if formula is None or kind == "str":
-            return ""
-        return f"[Not calculated: <code>={escape(formula.text or '…')}</code>]"
+        if not value:
+            # A formula of the kind "str" has a result: the empty text.
+            if formula is None or kind == "str":
+                return ""
+            return f"[Not calculated: <code>={escape(formula or '…')}</code>]"
+        if kind == "b":
+            return "TRUE" if value in ("1", "true") else "FALSE"
+        html = self._strings[int(value)] if kind == "s" else plain_html(value)
+        link = _LINK_FORMULA.match(formula or "")
+        return f'<a href="{escape(link[1])}">{html}</a>' if link else html
 
     def _add_links(self, sheet: Sheet, part: str, root: Element) -> None:
         targets = self._package.relations(part)

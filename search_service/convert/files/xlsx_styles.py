@@ -4,26 +4,14 @@ import re
 from html import escape, unescape
 from xml.etree.ElementTree import Element, tostring
 
-import anydoc
-
 from search_service.convert import notation
-from search_service.convert.files import symbols
-from search_service.convert.files.package import (
-    RELATIONS,
-    Package,
-    attribute,
-    is_on,
-    namespace,
-    zipped,
-)
+from search_service.convert.files import number_formats, symbols
+from search_service.convert.files.package import Package, attribute, is_on, namespace
 
 _TAGS = {"superscript": "sup", "subscript": "sub"}
 # How the format writes a character that XML cannot hold.
 _CODED = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _WHOLE_NUMBER = re.compile(r"-?[1-9]\d{0,14}|0")
-# Well within the size of sheet that anydoc reads.
-_NUMBERS_AT_ONCE = 20_000
-_MAIN = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
 
 
 class Styles:
@@ -47,7 +35,7 @@ class Styles:
         for unused in [one for one in root if not one.tag.endswith(("numFmts", "cellXfs"))]:
             root.remove(unused)
         self._formats_xml = tostring(root)
-        self._date1904 = escape(attribute(workbook.find("{*}workbookPr"), "date1904", "0"))
+        self._date1904 = attribute(workbook.find("{*}workbookPr"), "date1904") in ("1", "true")
 
     def applied(self, style: str, html: str) -> str:
         return _in_font(html, self._fonts[style]) if style in self._fonts else html
@@ -60,34 +48,8 @@ class Styles:
             if style not in self._formatted and _WHOLE_NUMBER.fullmatch(value)
         }
         rest = list(numbers - shown.keys())
-        for at in range(0, len(rest), _NUMBERS_AT_ONCE):
-            batch = rest[at : at + _NUMBERS_AT_ONCE]
-            table = anydoc.to_document(self._workbook_of(batch), "xlsx").blocks[0].table
-            assert table is not None
-            for key, (slot,) in zip(batch, table.grid[1:], strict=False):
-                blocks = slot.cell.blocks if slot.cell else ()
-                text = "".join(one.text or "" for block in blocks for one in block.content or ())
-                shown[key] = plain_html(text)
-        return shown
-
-    def _workbook_of(self, numbers: list[tuple[str, str]]) -> bytes:
-        """One column. It starts with a 0, as anydoc trims cells that a format leaves blank."""
-        rows = "".join(
-            f'<row><c s="{int(style)}"><v>{escape(value)}</v></c></row>' for style, value in numbers
-        )
-        parts = {
-            "xl/workbook.xml": f'<workbook {_MAIN} xmlns:r="{RELATIONS}">'
-            f'<workbookPr date1904="{self._date1904}"/>'
-            '<sheets><sheet name="a" sheetId="1" r:id="a"/></sheets></workbook>',
-            "xl/_rels/workbook.xml.rels": "<Relationships"
-            ' xmlns="http://schemas.openxmlformats.org/package/2006/relationships">'
-            f'<Relationship Id="a" Type="{RELATIONS}/worksheet" Target="a.xml"/></Relationships>',
-            "xl/a.xml": f"<worksheet {_MAIN}><sheetData>"
-            f'<row><c t="e"><v>0</v></c></row>{rows}</sheetData></worksheet>',
-        }
-        return zipped(
-            {"xl/styles.xml": self._formats_xml} | {n: x.encode() for n, x in parts.items()}
-        )
+        texts = number_formats.applied(rest, self._formats_xml, self._date1904)
+        return shown | dict(zip(rest, map(plain_html, texts), strict=True))
 
 
 def plain_html(text: str) -> str:

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from search_service.convert.files import grid, xlsx_styles
+from search_service.convert.files import grid, number_formats
 from search_service.convert.markdown import to_markdown
 from search_service.errors import TooLarge
 from tests.support.files import converted, markdown_of, png, workbook
@@ -50,7 +50,7 @@ def test_dates_count_from_1904_where_the_workbook_says_so():
 
 
 def test_numbers_stay_in_their_cells_when_some_formats_show_nothing(monkeypatch):
-    monkeypatch.setattr(xlsx_styles, "_NUMBERS_AT_ONCE", 3)
+    monkeypatch.setattr(number_formats, "_AT_ONCE", 3)
 
     def fill(book, sheet):
         formats = [book.add_format({"num_format": code}) for code in (";;;", "0.0")]
@@ -164,3 +164,13 @@ def test_a_table_of_too_many_cells_is_refused(monkeypatch):
 def test_the_old_format_says_what_it_loses():
     data = Path(__file__).with_name("cases").joinpath("xls.xls").read_bytes()
     assert "strike-through" in converted(data, "a.xls").warnings[0]
+
+
+def test_a_formula_shows_its_result_but_not_a_script_s_stand_in_for_one():
+    def fill(_, sheet):
+        sheet.write_formula("A1", "=2+3")
+        sheet.write_formula("B1", "=2+3", value=5)
+        sheet.write_formula("C1", '=HYPERLINK("https://example.com","Site")', value="Site")
+        sheet.write("D1", 0)
+
+    assert rows_of(fill) == [["[Not calculated: `=2+3`]", "5", "[Site](https://example.com)", "0"]]

@@ -1,6 +1,9 @@
+from datetime import date
 from io import BytesIO
 
 import pptx
+from pptx.chart.data import CategoryChartData, XyChartData
+from pptx.enum.chart import XL_CHART_TYPE
 
 from search_service.convert.markdown import to_markdown
 from tests.support.files import markdown_of, png, saved
@@ -51,3 +54,24 @@ def test_a_slide_has_the_notation_of_a_page():
     run.font.name = "Wingdings"
     html = "<h1>Slide 1</h1><s>5</s>10<sup>6</sup> CO<sub>2</sub>✓"
     assert markdown_of(saved(deck), "a.pptx") == to_markdown(html, "")
+
+
+def test_a_chart_gives_its_data_in_its_formats():
+    deck, slide = deck_of(BLANK)
+    shares, points = CategoryChartData(number_format="0.0%"), XyChartData()
+    shares.categories = [date(2026, 3, 2), date(2026, 3, 3)]
+    shares.add_series("Share", [None, 0.125])
+    points.add_series("A").add_data_point(1, 20)
+    points.add_series("B").add_data_point(3, 40)
+    slide.shapes.add_chart(XL_CHART_TYPE.LINE, 0, 0, 9, 9, shares)
+    slide.shapes.add_chart(XL_CHART_TYPE.XY_SCATTER, 0, 9, 9, 9, points)
+    markdown = markdown_of(saved(deck), "a.pptx")
+    assert "| 2026-03-02 |  |\n| 2026-03-03 | 12.5% |" in markdown
+    assert "|  | A | B |\n| --- | --- | --- |\n| 1 | 20 |  |\n| 3 |  | 40 |" in markdown
+
+
+def test_a_shape_that_is_a_link_gives_its_address():
+    deck, slide = deck_of(BLANK)
+    button = slide.shapes.add_textbox(0, 0, 9, 9)
+    button.text, button.click_action.hyperlink.address = "Open", "https://example.com"
+    assert markdown_of(saved(deck), "a.pptx").endswith("Open\n\n[Link: https://example.com]")

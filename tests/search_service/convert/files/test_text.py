@@ -107,3 +107,8 @@ def test_an_email_has_its_headers_its_richest_body_and_the_names_of_its_files():
 def test_an_email_with_an_unknown_charset_is_still_read():
     data = "Content-Type: text/plain; charset=unknown-8bit\n\nСервер перезапущен".encode("cp1251")
     assert "Сервер перезапущен" in markdown_of(data, "a.eml")
+
+
+def test_html_is_read_in_the_encoding_that_it_declares():
+    html = '<meta charset="iso-8859-2">\n<p>Miloš</p>'
+    assert markdown_of(html.encode("iso-8859-2"), "a.html") == "Miloš"
