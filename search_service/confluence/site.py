@@ -161,7 +161,7 @@ class Site(ABC):
         return await self.at_version(content, version) if version else content
 
     async def summary(self, content_id: str) -> Content:
-        """The content's type, title, space and status, without its body or the search index."""
+        """The content's type, title, space and status, without its body."""
         try:
             content = await self._summary(content_id)
         except errors.NotFound:

@@ -168,8 +168,11 @@ class Cloud(Site):
         return item.to_content(page.type, self.url)
 
     async def _summary(self, content_id: str) -> Content:
-        found = await self._find(content_id, ["page"])
-        found = found or await self._find(content_id, set(_KINDS.values()) - {"page"})
+        found = await self._find(content_id, [_likely_kind(content_id)])
+        if not found:
+            rows = await cloud_names.indexed(self, [content_id], ())
+            kinds = [row.type for row in rows.values()] or ["blogpost", *CONTAINERS]
+            found = await self._find(content_id, kinds)
         if not found:
             raise errors.NotFound
         route, item = found
