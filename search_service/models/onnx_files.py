@@ -1,6 +1,5 @@
 """Finds the ONNX file and the tokenizer that RERANK_MODEL names, downloading them if need be."""
 
-import platform
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -9,11 +8,20 @@ from typing import NamedTuple
 from confluence_search.runtime.settings import SettingsError
 
 _TOKENIZER = "tokenizer.json"
-# The names that Sentence Transformers, Transformers.js and Optimum give their exports. Those in
-# int8 come first: they are about twice as fast, and score almost the same.
-_FOR_ARM = ["model_qint8_arm64.onnx"] if platform.machine().lower() in ("arm64", "aarch64") else []
-_INT8 = ["model_quint8_avx2.onnx", "model_quantized.onnx", "model_int8.onnx", "model_uint8.onnx"]
-_MODELS = [place + name for name in (*_FOR_ARM, *_INT8, "model.onnx") for place in ("onnx/", "")]
+# The names that Sentence Transformers, Optimum and Transformers.js give their exports, fastest
+# first. Each runs on any processor: the name only says which one its int8 format was chosen for.
+# The signed format (qint8) beats the unsigned one even on AVX2; docs/models.md has the figures.
+_NAMES = [
+    "model_qint8_avx512_vnni.onnx",
+    "model_qint8_avx512.onnx",
+    "model_qint8_arm64.onnx",
+    "model_quint8_avx2.onnx",
+    "model_quantized.onnx",
+    "model_int8.onnx",
+    "model_uint8.onnx",
+    "model.onnx",
+]
+_MODELS = [place + name for name in _NAMES for place in ("onnx/", "")]
 
 
 class OnnxFiles(NamedTuple):

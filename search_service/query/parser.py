@@ -1,6 +1,5 @@
 """Parses queries with the company's glossary, without holding the event loop for a long one."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from search_service.query.glossary import Glossary
@@ -15,8 +14,6 @@ class QueryParser:
     workers: Workers
     glossary: Glossary
 
-    async def parse(self, call: Call, text: str, rewrites: Sequence[str] = ()) -> Query:
-        estimate = cost.of_parsing_query(text, *rewrites)
-        return await self.workers.run_here(
-            call, parse, text, self.glossary, rewrites, cost=estimate
-        )
+    async def parse(self, call: Call, text: str) -> Query:
+        estimate = cost.of_parsing_query(text)
+        return await self.workers.run_here(call, parse, text, self.glossary, cost=estimate)

@@ -15,7 +15,7 @@ from search_service.ranking.scoring import Scored
 RERANKED = 16
 # The model reads a page's title, its first lines, which say what it is about, and its best passage.
 LEAD_CHARS, PASSAGE_CHARS = 220, 300
-WEIGHT = 0.8
+WEIGHT = 1.0
 # Logits are scaled to run from 0 to 1, but divided by at least this: small differences stay small.
 _LEAST_SPREAD = 10
 

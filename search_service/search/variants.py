@@ -105,10 +105,6 @@ def strict_variants(query: Query) -> list[Variant]:
     return list(distinct.values())
 
 
-def rewrite_variant(rewrite: str) -> Variant:
-    return _variant(tuple(rewrite.split()))
-
-
 def _variant(words: tuple[str, ...]) -> Variant:
     return Variant(Words(words), _WEIGHT_BY_LENGTH.get(len(words), _LONGER_WEIGHT))
 
