@@ -2,7 +2,7 @@
 
 import base64
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from urllib.parse import SplitResult, parse_qs, unquote, unquote_plus, urlsplit
 
 from search_service import errors
@@ -10,7 +10,9 @@ from search_service.confluence.site import Site
 
 _ID = re.compile(r"(?:att)?[0-9]{1,19}")
 _PREVIEW = re.compile(rf"/({_ID.pattern})/({_ID.pattern})/(.+)")
-# The id of a space in search results.
+_VERSION = re.compile(r"[0-9]{1,9}")
+_COMMENT_ANCHOR = re.compile(r"comment-(?:thread-)?([0-9]{1,19})")
+# A search hit for a space has its key for an id.
 _SPACE_KEY = re.compile(r"[A-Z][A-Z0-9]*|~[^\s/]+")
 # A link typed without its scheme, or without its host as well, is known by Confluence's own paths.
 _BARE_START = (
@@ -24,7 +26,8 @@ _HOST_FIRST = re.compile(r"[\w-]+(?:(?:\.[\w-]+)+(?::\d+)?|:\d+)/")
 _PATHS = [
     re.compile(pattern + "/?")
     for pattern in (
-        r"/spaces/[^/]+/(?:pages|folder)/(?:edit(?:-v2)?/)?(?P<id>[0-9]+)(?:/.*)?",
+        r"/spaces/[^/]+/(?:pages|folder|history)/(?:edit(?:-v2)?/)?(?P<id>[0-9]+)(?:/.*)?",
+        r"/spaces/[^/]+/(?P<kind>whiteboard|database|embed)/(?P<id>[0-9]+)(?:/.*)?",
         r"/spaces/[^/]+/blog/(?:\d{4}/\d\d/\d\d/|edit(?:-v2)?/|(?!\d{4}/\d\d?\b))"
         r"(?P<id>[0-9]+)(?:/[^/]*)?",
         r"/download/(?:attachments|thumbnails)/(?P<id>[0-9]+)/(?P<file>[^/]+)",
@@ -50,6 +53,18 @@ class Link:
     # A comment, or else the attachment of that name.
     part_id: str = ""
     file_name: str = ""
+    # "whiteboard", "database" or "embed", where the link says so.
+    kind: str = ""
+    # The version to show: of the page, or of the attachment. 0 is the current one.
+    version: int = 0
+    # A link to a diff names the earlier side too, by its number or by that version's own id.
+    base_version: int = 0
+    base_id: str = ""
+    anchor: str = field(default="", compare=False)
+
+    @property
+    def is_diff(self) -> bool:
+        return bool(self.base_version or self.base_id)
 
 
 def links_in(text: str) -> list[str]:
@@ -72,7 +87,10 @@ def parse_link(url: str, site_url: str) -> Link | None:
     if not (match := next(filter(None, matches), None)):
         return None
     parts = match.groupdict()
-    query = {name: values[0] for name, values in parse_qs(urlsplit(url).query).items()}
+    # A link copied out of HTML or a feed keeps its escapes.
+    address = urlsplit(url.replace("&amp;", "&"))
+    parameters = parse_qs(address.query)
+    query = {name: values[0] for name, values in parameters.items()}
     page_id, key, title = parts.get("id", ""), unquote(parts.get("key", "")), ""
     tiny = parts.get("tiny")
     if "action" in parts:
@@ -87,7 +105,11 @@ def parse_link(url: str, site_url: str) -> Link | None:
     if preview := _PREVIEW.fullmatch(query.get("preview", "")):
         # The file may be shown on a page other than its own.
         return Link(preview[1], part_id=preview[2], file_name=preview[3])
-    comment_id = query.get("focusedCommentId", "")
+    comment_id, anchor = query.get("focusedCommentId", ""), unquote(address.fragment)
+    if comment := _COMMENT_ANCHOR.fullmatch(anchor):
+        comment_id, anchor = comment_id or comment[1], ""
+    base_version, version = _versions(parameters)
+    base_id = query.get("originalId", "")
     return Link(
         page_id,
         key,
@@ -95,7 +117,33 @@ def parse_link(url: str, site_url: str) -> Link | None:
         parts.get("day", "").replace("/", "-"),
         comment_id if _ID.fullmatch(comment_id) else "",
         unquote(parts.get("file", "")),
+        kind=parts.get("kind", ""),
+        version=version,
+        base_version=base_version,
+        base_id=base_id if _ID.fullmatch(base_id) else "",
+        # Browsers append a text fragment, which names no heading.
+        anchor=anchor.partition(":~:")[0],
     )
+
+
+def _versions(parameters: dict[str, list[str]]) -> tuple[int, int]:
+    """The earlier side of a diff, and the version to show. 0 where the link names none.
+
+    Atlassian documents none of these names. `versions` (Cloud's history page) and `version` on a
+    page are unverified; the others are seen in links to public sites.
+    """
+
+    def numbers(*names: str) -> list[int]:
+        values = (v for name in names for text in parameters.get(name, ()) for v in text.split(","))
+        return sorted(int(value) for value in values if _VERSION.fullmatch(value))
+
+    if sides := numbers("selectedPageVersions", "originalVersion", "revisedVersion", "versions"):
+        if len(sides) > 1:
+            return sides[0], sides[-1]
+        if "revisedVersion" in parameters:
+            return max(sides[0] - 1, 0), sides[0]
+        return sides[0], 0
+    return 0, max(numbers("pageVersion", "version"), default=0)
 
 
 def parse_reference(reference: str, site_url: str, field: str) -> Link:
@@ -119,6 +167,21 @@ def parse_reference(reference: str, site_url: str, field: str) -> Link:
 
 
 async def page_id_of(link: Link, site: Site) -> str:
+    """For a use that shows the page as it is now. Warns if the link asks for more than that."""
+    if link.is_diff:
+        site.call.warn(
+            "The link compares two versions, but this is the current page. For the changes, pass"
+            " the link to get_page_history."
+        )
+    elif link.version and not link.file_name:
+        site.call.warn(
+            f"The link names version {link.version}, but this is the current page. For that"
+            " version, pass the link to read_content."
+        )
+    return await find_page_id(link, site)
+
+
+async def find_page_id(link: Link, site: Site) -> str:
     if link.id:
         return link.id
     if link.title:

@@ -81,7 +81,9 @@ class VersionRoutes:
         return f"/api/v2/{self.page_type}s/{self.page_id}"
 
     async def _from_data_center(self, number: int, bodies: tuple[str, ...]) -> Snapshot:
-        params: Params = {"expand": ",".join(["version", *(f"body.{name}" for name in bodies)])}
+        params: dict[str, str | int] = {
+            "expand": ",".join(["version", *(f"body.{name}" for name in bodies)])
+        }
         if number != CURRENT:
             params |= {"status": HISTORICAL, "version": number}
         path = f"/rest/api/content/{self.page_id}"
@@ -93,7 +95,7 @@ class VersionRoutes:
 
     async def _from_cloud(self, number: int, bodies: tuple[str, ...]) -> Snapshot:
         async def fetch(body: str) -> Snapshot:
-            params: Params = {"body-format": body} if body else {}
+            params: dict[str, str | int] = {"body-format": body} if body else {}
             params |= {} if number == CURRENT else {"version": number}
             item = await self.site.get_json(self._v2, params, v2.Item)
             page = item.to_content(self.page_type, self.site.url)

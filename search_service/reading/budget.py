@@ -9,13 +9,16 @@ from search_service.reading.cursor import (
     decode_cursor,
     foreign_cursor,
     request_digest,
-    text_digest,
 )
-from search_service.reading.cutting import excerpt, fitting_end, json_cost
-from search_service.reading.sections import Rank, answering_spans, find_section, section_spans
-from search_service.reading.structure import Heading, Span, Structure, parse
+from search_service.reading.cutting import excerpt, fitting_end, joined_within_block, json_cost
+from search_service.reading.passages import Rank, answering_spans
+from search_service.reading.sections import SectionKey, find_section, section_spans
+from search_service.reading.structure import Block, Heading, Span, Structure
 
 _OUTLINE_SHARE = 0.25
+# A query gives a table's row for each this many characters of budget. The cursor lists them all.
+_BUDGET_PER_ROW = 400
+_LEAST_NOTE_CHARS = 60
 _GAP = "\n\n[…]\n\n"
 _NO_MATCH = "Nothing here matches the query. Try other words, a `section`, or no `query`."
 
@@ -39,27 +42,55 @@ class Portion:
     warnings: list[str]
 
 
+def whole(markdown: str, budget: int) -> Portion | None:
+    """The text as one portion, if it fits. Most do, and need no look at their structure."""
+    if len(markdown) <= budget and json_cost([markdown, [], "", []]) <= budget:
+        return Portion(markdown, [], 0, "", len(markdown), [])
+    return None
+
+
+def cutting_cost(structure: Structure, budget: int) -> float:
+    """About how many milliseconds `select` takes without a query."""
+    return budget / 20_000 + len(structure.headings) / 200
+
+
 def select(
-    markdown: str, *, section: str, query: str, cursor: str, budget: int, scope: str, rank: Rank
+    structure: Structure,
+    *,
+    section: str | SectionKey = "",
+    query: str = "",
+    cursor: str = "",
+    budget: int,
+    scope: str,
+    rank: Rank | None = None,
+    with_outline: bool = True,
 ) -> Portion:
     """The next portion of the text, of one section, or of what answers a query (in a section).
 
     The values of `markdown`, `outline`, `next_cursor` and `warnings` together take at most
     `budget` characters of compact JSON, given a budget of 600 or more. Any budget makes progress.
     """
-    section, query, cursor = section.strip(), query.strip(), cursor.strip()
-    structure = parse(markdown)
+    markdown = structure.text
+    name = section if isinstance(section, str) else structure.headings[section.heading].name
+    asked = request_digest(name, query) if name or query else b""
     warnings: list[str] = []
     if cursor:
-        place = decode_cursor(cursor, scope=scope, text=markdown, section=section, query=query)
+        place = decode_cursor(cursor, scope=scope, text_digest=structure.digest, request=asked)
         spans = _remaining(structure, place)
     else:
-        place, warnings = _begin(structure, section, query, rank)
+        key = None if isinstance(section, str) else section
+        if name and not key:
+            key, warnings = find_section(structure, name)
+        place = Cursor(structure.digest, asked, key, [])
         spans = _spans(structure, place)
-        if query and not place.passages:
-            room = budget - json_cost(["", "", [_NO_MATCH]])
-            outline, omitted = _outline(structure, spans, room)
-            return Portion("", outline, omitted, "", len(markdown), [_NO_MATCH])
+        if query and rank:
+            passages, notes = answering_spans(structure, spans, rank, budget // _BUDGET_PER_ROW)
+            if not passages:
+                room = budget - json_cost(["", "", [_NO_MATCH]])
+                outline, omitted = _outline(structure, spans, room)
+                return Portion("", outline, omitted, "", len(markdown), [_NO_MATCH])
+            place = replace(place, passages=[(start, end - start) for start, end in passages])
+            spans, warnings = passages, warnings + notes
 
     warnings += _column_names(structure, spans[0].start, budget // 5)
     room = budget - json_cost(["", [], warnings])
@@ -70,20 +101,13 @@ def select(
             return Portion(text, [], 0, "", len(markdown), warnings)
 
     room -= len(replace(place, delivered=place.delivered + size).encode(scope))
-    outline, omitted = ([], 0) if cursor else _outline(structure, spans, int(room * _OUTLINE_SHARE))
+    outline, omitted = [], 0
+    if with_outline and not cursor:
+        outline, omitted = _outline(structure, spans, int(room * _OUTLINE_SHARE))
     text, taken = _fill(structure, spans, room - json_cost([asdict(entry) for entry in outline]))
     following = replace(place, delivered=place.delivered + taken)
     next_cursor = following.encode(scope) if taken < size else ""
     return Portion(text, outline, omitted, next_cursor, len(markdown), warnings)
-
-
-def _begin(structure: Structure, section: str, query: str, rank: Rank) -> tuple[Cursor, list[str]]:
-    key, warnings = find_section(structure, section) if section else (None, [])
-    place = Cursor(text_digest(structure.text), request_digest(section, query), key, [])
-    if not query:
-        return place, warnings
-    passages, notes = answering_spans(structure, _spans(structure, place), query, rank)
-    return replace(place, passages=[(s, e - s) for s, e in passages]), warnings + notes
 
 
 def _spans(structure: Structure, place: Cursor) -> list[Span]:
@@ -110,7 +134,7 @@ def _remaining(structure: Structure, place: Cursor) -> list[Span]:
 def _fill(structure: Structure, spans: list[Span], room: int) -> tuple[str, int]:
     """As much of the spans as fits, and how many of their characters that is."""
     parts: list[str] = []
-    taken = 0
+    taken = previous_end = 0
     for span in spans:
         end = (
             span.end
@@ -118,22 +142,40 @@ def _fill(structure: Structure, spans: list[Span], room: int) -> tuple[str, int]
             else fitting_end(structure, span, room, split_word=not parts)
         )
         if end > span.start:
-            parts.append(excerpt(structure, Span(span.start, end), room))
-            taken += end - span.start
-            room -= json_cost(parts[-1] + _GAP)
+            text = excerpt(structure, Span(span.start, end), room)
+            room -= json_cost(text + _GAP)
+            block = structure.block_around(span.start)
+            if parts and block and _are_rows_of(block, structure.text, previous_end, span.start):
+                text = joined_within_block(block, parts.pop(), text)
+            parts.append(text)
+            taken, previous_end = taken + end - span.start, end
         if end < span.end:
             break
     return _GAP.join(parts), taken
 
 
+def _are_rows_of(block: Block, text: str, upper_end: int, lower_start: int) -> bool:
+    """Whether one span ends with a whole row of the block, and the next starts with one."""
+    is_inside = 0 < block.rows <= min(upper_end, lower_start) and upper_end <= block.end
+    is_whole_row = text[upper_end - 1] == "\n" or upper_end == len(text)
+    return is_inside and is_whole_row and text[lower_start - 1] == "\n"
+
+
 def _column_names(structure: Structure, start: int, room: int) -> list[str]:
     """Names a continued table's columns outside the text, where no word may come twice."""
     block = structure.block_around(start)
-    if block and block.body <= start and block.header.strip("| "):
+    if not (block and 0 < block.rows <= start):
+        return []
+    if block.header.strip("| "):
         note = f"The text starts inside a table with the columns {block.header}"
-        if json_cost(note) <= room:
-            return [note]
-    return []
+    else:
+        first_row = structure.text[block.body : block.rows].strip()
+        note = f"The text starts inside a table whose first row is {first_row}"
+    excess = json_cost(note) - room
+    if excess <= 0:
+        return [note]
+    kept = len(note) - excess - 1
+    return [f"{note[:kept]}…"] if kept > _LEAST_NOTE_CHARS else []
 
 
 def _outline(structure: Structure, spans: list[Span], room: int) -> tuple[list[OutlineEntry], int]:

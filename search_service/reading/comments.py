@@ -10,6 +10,10 @@ HEADING = "Comments"
 _DEEPEST_QUOTE = 6
 
 
+def is_their_heading(name: str) -> bool:
+    return name.lstrip("# ").casefold() == HEADING.casefold()
+
+
 def all_comments(threads: Sequence[Comment]) -> Iterator[tuple[int, Comment]]:
     """Each comment in reading order, with its depth."""
     stack = [(0, comment) for comment in reversed(threads)]

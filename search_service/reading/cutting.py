@@ -31,7 +31,10 @@ def boundary(structure: Structure, start: int, limit: int) -> int | None:
 
 
 def excerpt(structure: Structure, span: Span, room: int) -> str:
-    """The span's text, with a cut code block or table reopened and closed in wordless marks."""
+    """The span's text, with a cut code block or table reopened and closed .
+
+    Only fences and empty header rows are added, so no word of the text comes twice.
+    """
     text = structure.text[span.start : span.end]
     opened = _mendable(structure, span.start, room)
     closed = _mendable(structure, span.end, room)
@@ -40,6 +43,12 @@ def excerpt(structure: Structure, span: Span, room: int) -> str:
     if closed and closed.closer:
         text = text.removesuffix("\n") + "\n" + closed.closer
     return text.strip("\n")
+
+
+def joined_within_block(block: Block, upper: str, lower: str) -> str:
+    """Two excerpts from one table or CSV block as one, so that its rows keep their header."""
+    upper = upper.removesuffix(f"\n{block.closer}")
+    return f"{upper}\n{lower.removeprefix(block.opener)}"
 
 
 def _mendable(structure: Structure, offset: int, room: int) -> Block | None:

@@ -1,39 +1,40 @@
 """read_content: fetches a page, comment or attachment and returns one portion of it."""
 
-from bisect import bisect_right
-from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from itertools import accumulate
-from typing import TypeVar
+import re
+from dataclasses import dataclass, field, replace
+from functools import partial
 
-from search_service import errors
+from search_service.bodies.view import readable_html
 from search_service.confluence import links
-from search_service.confluence.includes import permitted_view
-from search_service.confluence.model import Batch, Comment, Content
-from search_service.confluence.site import MAX_LISTED, ROWS_PER_REQUEST, Site
+from search_service.confluence.model import HISTORICAL, Comment, Content
+from search_service.confluence.site import Site
+from search_service.convert.files.result import Converted
 from search_service.convert.markdown import to_markdown
 from search_service.query.parse import Query
 from search_service.query.parser import QueryParser
 from search_service.ranking.scoring import score_sections
-from search_service.reading.budget import Portion, select
-from search_service.reading.comments import HEADING, all_comments, comments_markdown
-from search_service.reading.cutting import json_cost
+from search_service.reading import comments, context
+from search_service.reading.anchors import anchored_section
+from search_service.reading.budget import Portion, cutting_cost, select, whole
+from search_service.reading.cursor import foreign_cursor, other_request
 from search_service.reading.files import Files
+from search_service.reading.history.historian import Historian
+from search_service.reading.opening import PAGE_TYPES, at_version, open_link, without_text
+from search_service.reading.sections import SectionKey, with_namesakes
+from search_service.reading.structure import Structure
+from search_service.reading.texts import Texts, structure_of
 from search_service.runtime import cost
 from search_service.runtime.call import Call
 from search_service.runtime.concurrency import Tasks
 from search_service.runtime.workers import Workers
 
-T = TypeVar("T")
-
-_PAGE_TYPES = ("page", "blogpost")
-# Starts the cursor of a text that has the comments appended.
-_WITH_COMMENTS = "c."
-# What field names and the note on a cut outline cost as JSON, in the reply and in each attachment.
-_FRAME_CHARS, _ATTACHMENT_FRAME_CHARS = 380, 55
-_ATTACHMENTS_SHARE, _BREADCRUMB_SHARE, _LABELS_SHARE = 0.2, 0.1, 0.05
-_LEAST_BUDGET = 600
+# A cursor starts with what has to be known before the text can be made again.
+_CURSOR = re.compile(
+    r"(?P<comments>c\.)?(?:v(?P<version>[0-9]{1,9})\.)?(?:e\.(?P<encoding>.+)\.)?(?P<place>[^.]+)"
+)
+_NO_COMMENTS_HERE = (
+    f'This part has no comments. Ask for the section "{comments.HEADING}", with no cursor.'
+)
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ class ReadRequest:
     cursor: str
     max_chars: int
     include_comments: bool
+    version: int = 0
+    encoding: str = ""
 
 
 @dataclass
@@ -51,33 +54,25 @@ class Reading:
     content: Content
     portion: Portion
     attachments: list[Content]
+    # Set for an attachment.
+    file: Converted | None = None
 
 
-@dataclass(frozen=True)
-class _Job:
-    """What a worker needs to turn a text into a portion."""
+@dataclass
+class _Source:
+    """The text that portions are cut from, and what it was made of."""
 
-    request: ReadRequest
-    query: Query | None
-    content_id: str
-    budget: int
+    content: Content
+    text: str | Structure
+    attachments: list[Content] = field(default_factory=list)
+    file: Converted | None = None
+    with_comments: bool = False
+    # Set where something other than a name has chosen the section.
+    section: SectionKey | None = None
 
-    def from_html(self, view: str, threads: Sequence[Comment] | None, site_url: str) -> Portion:
-        markdown = to_markdown(view, site_url)
-        if threads is not None:
-            markdown = f"{markdown}\n\n{comments_markdown(threads, site_url)}".lstrip()
-        return self.from_markdown(markdown)
-
-    def from_markdown(self, markdown: str) -> Portion:
-        return select(
-            markdown,
-            section=self.request.section,
-            query=self.request.query,
-            cursor=self.request.cursor.removeprefix(_WITH_COMMENTS),
-            budget=self.budget,
-            scope=self.content_id,
-            rank=lambda _, sections: score_sections(self.query, sections) if self.query else [],
-        )
+    @property
+    def markdown(self) -> str:
+        return self.text if isinstance(self.text, str) else self.text.text
 
 
 @dataclass
@@ -86,131 +81,186 @@ class Reader:
     parser: QueryParser
     files: Files
 
+    def __post_init__(self) -> None:
+        self.texts = Texts(self.workers)
+        self.historian = Historian(self.workers, self.texts)
+
     async def read(self, site: Site, request: ReadRequest) -> Reading:
         call = site.call
-        with Tasks() as tasks:
-            content, listing = await _open(site, request, tasks)
-            threads = await self._threads(site, content, request)
-            files = await _listed_files(site, content, listing, request) if listing else []
-        if not request.cursor:
-            _shorten_context(content, request.max_chars, call)
-
-        query = await self.parser.parse(call, request.query) if request.query else None
-        spent = _context_cost(content, files, request) + json_cost(call.warnings)
-        job = _Job(request, query, content.id, max(request.max_chars - spent, _LEAST_BUDGET))
-        if content.type == "attachment":
-            text = await self.files.text(site, content)
-            portion = await self.workers.run(
-                call, job.from_markdown, text, cost=cost.of_converting(text)
-            )
-        elif content.view is None:
-            raise errors.Unreadable(
-                f"This {content.type} has no text to read. get_page_children lists a folder."
-            )
+        request, resumes_comments = _resumed(request)
+        link = links.parse_reference(request.reference, site.url, "content_id")
+        if link.is_diff and not request.version:
+            source = _Source(*await self.historian.linked_diff(site, link))
         else:
-            view = await permitted_view(site, self.workers, content)
-            comments = (comment.content.view or "" for _, comment in all_comments(threads or []))
-            estimate = cost.of_converting(view, *comments)
-            portion = await self.workers.run(
-                call, job.from_html, view, threads, site.url, cost=estimate
-            )
-        if portion.next_cursor and threads is not None:
-            portion = replace(portion, next_cursor=_WITH_COMMENTS + portion.next_cursor)
+            source = await self._source(site, link, request, resumes_comments)
+        content = source.content
+        if not request.cursor:
+            context.shorten_context(call, content, request.max_chars)
+        query = await self.parser.parse(call, request.query) if request.query else None
+        budget = context.room_for_text(
+            call, content, source.attachments, request.max_chars, is_first=not request.cursor
+        )
+        portion = await self._portion(call, source, request, query, budget)
+        if portion.next_cursor:
+            options = "c." if source.with_comments else ""
+            if content.status == HISTORICAL and (request.version or not link.is_diff):
+                options += f"v{content.version}."
+            options += f"e.{request.encoding}." if request.encoding and source.file else ""
+            portion = replace(portion, next_cursor=options + portion.next_cursor)
         if portion.outline_omitted:
             call.warn(f"The outline leaves out {portion.outline_omitted} headings.")
         call.warn(*portion.warnings)
-        return Reading(content, portion, files)
+        return Reading(content, portion, source.attachments, source.file)
 
-    async def _threads(
-        self, site: Site, page: Content, request: ReadRequest
-    ) -> list[Comment] | None:
-        """None if the text is to have no comments."""
-        threads: list[Comment] | None = None
-        if request.cursor.startswith(_WITH_COMMENTS):
-            threads = await site.comments(page)
-        elif not request.include_comments:
-            return None
-        elif page.type not in _PAGE_TYPES:
-            site.call.warn("Comments are read with the page that this belongs to.")
-        elif request.cursor or request.section.lower() not in ("", HEADING.lower()):
-            site.call.warn(
-                f'This part has no comments. For them, ask for the section "{HEADING}" with'
-                " include_comments and no cursor."
-            )
-        elif request.section:
-            threads = await site.comments(page)
-        else:
-            threads = await site.call.or_else(
-                site.comments(page), None, "Comments could not be read."
-            )
-        for _, comment in all_comments(threads or []):
-            body = comment.content
-            body.view = await permitted_view(site, self.workers, body, trace_sources=False)
-        return threads
+    async def _source(
+        self, site: Site, link: links.Link, request: ReadRequest, resumes_comments: bool
+    ) -> _Source:
+        call = site.call
+        with Tasks() as tasks:
+            content, listing = await open_link(site, link, tasks, with_files=not request.cursor)
+            source = _Source(await at_version(site, content, request.version, link), "")
+            if request.include_comments and content.type not in PAGE_TYPES:
+                call.warn("Comments are read with the page that this belongs to.")
+            if content.type == "attachment":
+                file = source.file = await self.files.read(site, content, request.encoding)
+                call.warn(*file.warnings)
+                source.text = await self.texts.made(call, str, file.markdown)
+            elif content.view is None:
+                raise without_text(content.type)
+            else:
+                await self._add_text(site, source, link, request, resumes_comments)
+            if listing:
+                source.attachments = await context.listed_files(
+                    call, content, listing, request.max_chars
+                )
+        return source
 
+    async def _add_text(
+        self,
+        site: Site,
+        source: _Source,
+        link: links.Link,
+        request: ReadRequest,
+        resumes_comments: bool,
+    ) -> None:
+        call, page = site.call, source.content
+        html = await readable_html(site, self.workers, page)
+        source.text = await self.texts.made(call, to_markdown, html, site.url)
+        if resumes_comments:
+            await self._add_comments(site, source, await site.comments(page))
+        elif request.cursor and request.include_comments and page.type in PAGE_TYPES:
+            call.warn(_NO_COMMENTS_HERE)
+        if request.cursor:
+            return
+        _warn_about_page(call, source, request)
+        if link.anchor and not (request.section or request.query or request.include_comments):
+            await self._follow_anchor(call, source, link.anchor, html)
+        elif page.type not in PAGE_TYPES:
+            return
+        elif comments.is_their_heading(request.section):
+            await self._open_comments(site, source)
+        elif request.include_comments and request.section:
+            call.warn(_NO_COMMENTS_HERE)
+        elif request.include_comments:
+            threads = await call.or_else(site.comments(page), None, "Comments could not be read.")
+            if threads is not None:
+                await self._add_comments(site, source, threads)
 
-async def _open(
-    site: Site, request: ReadRequest, tasks: Tasks
-) -> tuple[Content, Awaitable[Batch[Content]] | None]:
-    """The content and, for its first portion, its attachments."""
-    link = links.parse_reference(request.reference, site.url, "content_id")
-    if link.part_id:
-        # A link outlives the comment that it points at, and a file can be uploaded anew.
-        with suppress(errors.NotFound):
-            return await site.content(link.part_id), None
-    content_id = await links.page_id_of(link, site)
-    if link.file_name:
-        return await _file_named(site, content_id, link.file_name, tasks), None
-    if request.cursor:
-        return await site.content(content_id), None
-    return await site.content_with(content_id, "attachment", ROWS_PER_REQUEST, tasks)
-
-
-async def _file_named(site: Site, page_id: str, name: str, tasks: Tasks) -> Content:
-    _, listing = await site.content_with(page_id, "attachment", MAX_LISTED, tasks)
-    ids = {file.title: file.id for file in (await listing).items}
-    if file_id := ids.get(name) or ids.get(name.replace("+", " ")):
-        return await site.content(file_id)
-    raise errors.NotFound(
-        f'Page {page_id} has no attachment named "{name}". Read the page to see its attachments.'
-    )
-
-
-async def _listed_files(
-    site: Site, page: Content, listing: Awaitable[Batch[Content]], request: ReadRequest
-) -> list[Content]:
-    """As many of the page's attachments as their share of the budget holds."""
-    files = await site.call.or_else(listing, Batch([]), "The attachments could not be listed.")
-    shown = _fitting(files.items, _file_cost, request.max_chars * _ATTACHMENTS_SHARE)
-    if files.next or len(shown) < len(files.items):
-        site.call.warn(
-            f"{len(shown)} of {'over ' if files.next else ''}{len(files.items)} attachments are"
-            f" listed. For all, use search_by_cql with type = attachment AND container = {page.id}."
+    async def _follow_anchor(self, call: Call, source: _Source, anchor: str, html: str) -> None:
+        structure = source.text = structure_of(source.text)
+        source.section = await self.workers.run(
+            call,
+            partial(anchored_section, structure, anchor, source.content.title, html),
+            cost=cost.of_converting(structure.text),
         )
-    return shown
+        if source.section:
+            call.warn("This is the section that the link points at. For all, pass the page's id.")
+        else:
+            call.warn(f'No section has the link\'s anchor "{anchor[:100]}", so this is the page.')
+
+    async def _open_comments(self, site: Site, source: _Source) -> None:
+        """The page's own sections of that name come first, and do not depend on the threads."""
+        structure = source.text = structure_of(source.text)
+        own = [i for i, at in enumerate(structure.headings) if comments.is_their_heading(at.name)]
+        reading = site.comments(source.content)
+        if not own:
+            await self._add_comments(site, source, await reading)
+        elif threads := await site.call.or_else(reading, None, "Comments could not be read."):
+            await self._add_comments(site, source, threads)
+            site.call.warn("The page's own section of this name comes first, then the threads.")
+        source.section = with_namesakes(own[0] if own else len(structure.headings))
+
+    async def _add_comments(self, site: Site, source: _Source, threads: list[Comment]) -> None:
+        bodies = [comment.content for _, comment in comments.all_comments(threads)]
+        for body in bodies:
+            body.view = await readable_html(site, self.workers, body, may_fetch=False)
+        estimate = cost.of_converting(*(body.view or "" for body in bodies))
+        appendix = await self.workers.run(
+            site.call, comments.comments_markdown, threads, site.url, cost=estimate
+        )
+        source.text = await self.texts.made(site.call, _joined, source.markdown, appendix)
+        source.with_comments = True
+        source.content.has_comments = bool(threads)
+
+    async def _portion(
+        self, call: Call, source: _Source, request: ReadRequest, query: Query | None, budget: int
+    ) -> Portion:
+        section = source.section or request.section
+        if not (section or query or request.cursor) and (
+            all_of_it := whole(source.markdown, budget)
+        ):
+            return all_of_it
+        structure = structure_of(source.text)
+        job = partial(
+            select,
+            structure,
+            section=section,
+            query=request.query,
+            cursor=request.cursor,
+            budget=budget,
+            scope=source.content.id,
+            rank=partial(score_sections, query) if query else None,
+        )
+        if query and not request.cursor:
+            return await self.workers.run(call, job, cost=cost.of_converting(structure.text))
+        # Sending a long text to a process would cost more than cutting a portion out of it.
+        return await self.workers.run_here(call, job, cost=cutting_cost(structure, budget))
 
 
-def _shorten_context(content: Content, max_chars: int, call: Call) -> None:
-    labels = _fitting(content.labels, json_cost, max_chars * _LABELS_SHARE)
-    nearest = _fitting(
-        content.ancestors[::-1], lambda ref: json_cost(ref.title), max_chars * _BREADCRUMB_SHARE
-    )
-    if len(labels) < len(content.labels) or len(nearest) < len(content.ancestors):
-        call.warn("The breadcrumb or labels were cut to fit max_chars.")
-    content.labels, content.ancestors = labels, nearest[::-1]
-
-
-def _fitting(items: list[T], size_of: Callable[[T], int], room: float) -> list[T]:
-    return items[: bisect_right(list(accumulate(map(size_of, items))), room)]
-
-
-def _file_cost(file: Content) -> int:
-    return json_cost([file.id, file.title, file.media_type]) + _ATTACHMENT_FRAME_CHARS
-
-
-def _context_cost(content: Content, files: Sequence[Content], request: ReadRequest) -> int:
-    shown = [content.id, content.title, content.url]
+def _resumed(request: ReadRequest) -> tuple[ReadRequest, bool]:
+    """The request with its cursor's options applied, and whether the text has comments."""
     if not request.cursor:
-        shown += [content.space.key, content.space.name, content.author, *content.labels]
-        shown += [ref.title for ref in (*content.ancestors, content.container) if ref]
-    return _FRAME_CHARS + json_cost(shown) + sum(map(_file_cost, files))
+        return request, False
+    if not (cursor := _CURSOR.fullmatch(request.cursor)):
+        raise foreign_cursor()
+    version, encoding = int(cursor["version"] or 0), cursor["encoding"] or ""
+    if version and request.version not in (0, version):
+        raise other_request("`version`")
+    resumed = replace(
+        request,
+        cursor=cursor["place"],
+        version=request.version or version,
+        encoding=request.encoding or encoding,
+    )
+    return resumed, bool(cursor["comments"])
+
+
+def _warn_about_page(call: Call, source: _Source, request: ReadRequest) -> None:
+    page = source.content
+    if page.status == HISTORICAL:
+        current = f"; the current one is {page.latest_version}" if page.latest_version else ""
+        call.warn(
+            f"This is version {page.version}{current}. Its macros, attachments and comments are"
+            " today's."
+        )
+    if not source.markdown and not comments.is_their_heading(request.section):
+        call.warn(
+            f"This {page.type} is empty: this version has no text. What it stands for may be in"
+            " its attachments or in pages under it (get_page_children)."
+        )
+    if request.encoding:
+        call.warn("`encoding` applies only to text files, and was not used.")
+
+
+def _joined(markdown: str, appendix: str) -> str:
+    return f"{markdown}\n\n{appendix}".lstrip("\n")

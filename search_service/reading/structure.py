@@ -3,6 +3,8 @@
 import re
 from bisect import bisect_left
 from dataclasses import dataclass, field
+from functools import cached_property
+from hashlib import blake2b
 from typing import NamedTuple
 
 # Longer names are cut, as they are in search hits.
@@ -13,10 +15,12 @@ _HEADING = re.compile(r"(#{1,6})[ \t]+(\S.*)")
 _CELL_HEADING = re.compile(r"(?:\| |<br>)<h([1-6])>(.{1,2000}?)</h\1>")
 _FENCE = re.compile(r"`{3,}+(?!.*`)|~{3,}")
 _TABLE_RULE = re.compile(r"\|(?: *+:?-++:? *+\|)++\s*$")
+_CSV_RECORD = re.compile(r'(?:[^\n"]++|(?<![^,;|\t\n])"(?:[^"]++|"")*+"|")*+\n?')
 _LINK = re.compile(
     r"(!?)\[((?:\\.|[^\[\]\\]|\[[^\[\]]*+\])*+)\]\((?:<[^<>]*+>|(?:[^()]|\([^()]*+\))*+)\)"
 )
-_INLINE = re.compile(r"(`++)(.+?)\1|\*\*(.+?)\*\*|~~(.+?)~~|<(\w++:[^ <>]++)>|\\([^\w\s]|_)")
+# Strike-through is not undone: a struck heading must not read as one that stands.
+_INLINE = re.compile(r"(`++)(.+?)\1|\*\*(.+?)\*\*|<(\w++:[^ <>]++)>|\\([^\w\s]|_)")
 
 
 class Span(NamedTuple):
@@ -42,20 +46,33 @@ class Block:
     """Where its opening fence, or its header, ends."""
     end: int
     opener: str
+    """What reopens it after a cut: a fence, or a header row with no words."""
     closer: str = ""
     header: str = ""
+    """The line with the column names, of a table or of a `csv` block."""
+    rows: int = 0
+    """Where the rows below the column names start. 0 for code."""
 
 
-@dataclass(slots=True)
+@dataclass
 class Structure:
     text: str
     headings: list[Heading] = field(default_factory=list)
     blocks: list[Block] = field(default_factory=list)
 
+    @cached_property
+    def digest(self) -> bytes:
+        return blake2b(self.text.encode(errors="surrogatepass"), digest_size=6).digest()
+
     def block_around(self, offset: int) -> Block | None:
         """The block that a cut at this offset would divide."""
         index = bisect_left(self.blocks, offset, key=lambda block: block.start) - 1
         return self.blocks[index] if index >= 0 and offset < self.blocks[index].end else None
+
+    def blocks_in(self, span: Span) -> list[Block]:
+        """Those that lie in the span, wholly or in part."""
+        first = bisect_left(self.blocks, span.start + 1, key=lambda block: block.end)
+        return self.blocks[first : bisect_left(self.blocks, span.end, key=lambda b: b.start)]
 
     def headings_in(self, span: Span) -> list[Heading]:
         first, last = (bisect_left(self.headings, at, key=lambda h: h.start) for at in span)
@@ -75,6 +92,8 @@ def parse(text: str) -> Structure:
         if code:
             if fence in line and _closes(line, fence, code.closer):
                 code.end, code = end, None
+            elif code.rows == start and not code.header:
+                code.header, code.rows = line, record_end(text, start, len(text))
             continue
         lead = containers[0] if (containers := _CONTAINERS.match(line)) else ""
         rest = line[len(lead) :]
@@ -85,6 +104,9 @@ def parse(text: str) -> Structure:
         if lead.startswith(("    ", "\t")) and not in_list:
             pass  # An indented code block.
         elif table:
+            # A table with no header row mostly has the names of its columns in the first row.
+            if start == table.body and not table.header.strip("| "):
+                table.rows = end
             table.end = end
             _add_cell_headings(found, rest, start)
         elif heading := _HEADING.match(rest):
@@ -93,6 +115,7 @@ def parse(text: str) -> Structure:
             fence = opening[0]
             closer = _indent(lead) + fence
             code = Block(start, end, len(text), opener=closer + "\n", closer=closer)
+            code.rows = end if rest[len(fence) :].strip() in ("csv", "tsv") else 0
             found.blocks.append(code)
         elif previous.startswith("|") and _TABLE_RULE.match(rest):
             top, columns, indent = (
@@ -101,12 +124,18 @@ def parse(text: str) -> Structure:
                 _indent(lead),
             )
             opener = f"{indent}|{' |' * columns}\n{indent}|{'-|' * columns}\n"
-            table = Block(top, end, end, opener, header=previous)
+            table = Block(top, end, end, opener, header=previous, rows=end)
             found.blocks.append(table)
             _add_cell_headings(found, previous, top)
         previous = rest
     _close_sections(found.headings)
     return found
+
+
+def record_end(text: str, start: int, limit: int) -> int:
+    """Where the CSV record that starts here ends: a quoted value can span lines."""
+    record = _CSV_RECORD.match(text, start, limit)
+    return record.end() if record else limit
 
 
 def _indent(lead: str) -> str:

@@ -41,7 +41,6 @@ FORMS = {
     "/spaces/OPS/folder/4050": Link("4050"),
     "/spaces/OPS/blog/2026/03": None,
     "/spaces/OPS/blog/2026/03/02": None,
-    "/spaces/OPS/whiteboard/7": None,
     "/l/cp/Ab12": None,
     "/display/~jdoe": None,
     "/dashboard.action": None,
@@ -147,3 +146,29 @@ def test_a_link_without_its_scheme_or_host_is_found_in_prose(link):
 def test_links_run_together_or_trailing_off_are_told_apart():
     first, second = "https://wiki.example.org/x/BR", "https://wiki.example.org/x/CR"
     assert links_in(f"{first},{second}…") == [first, second]
+
+
+@pytest.mark.parametrize(
+    ("path", "fields"),
+    [
+        ("/pages/viewpage.action?pageId=7&pageVersion=2", {"version": 2}),
+        ("/pages/viewpageversion.action?pageId=7&amp;version=2", {"version": 2}),
+        ("/spaces/DOC/pages/7/Title?pageVersion=2#Notes", {"version": 2}),
+        ("/spaces/DOC/pages/7/Title?pageVersion=²", {}),
+        ("/pages/viewpreviousversions.action?pageId=7", {}),
+        ("/spaces/DOC/history/7/Title", {}),
+        ("/spaces/DOC/history/7/Title?versions=3&versions=5", {"base_version": 3, "version": 5}),
+        (
+            "/pages/diffpagesbyversion.action?pageId=7&selectedPageVersions=10"
+            "&selectedPageVersions=9",
+            {"base_version": 9, "version": 10},
+        ),
+        ("/pages/diffpagesbyversion.action?pageId=7&originalVersion=4", {"base_version": 4}),
+        ("/pages/diffpages.action?pageId=7&originalId=8", {"base_id": "8"}),
+        ("/spaces/DOC/whiteboard/7", {"kind": "whiteboard"}),
+        ("/spaces/DOC/pages/7#comment-8", {"part_id": "8"}),
+    ],
+)
+def test_links_to_versions_diffs_and_other_kinds(path, fields):
+    site = "https://wiki.example.com/wiki"
+    assert parse_link(site + path, site) == Link("7", **fields)

@@ -1,6 +1,8 @@
 import json
 import re
 from dataclasses import asdict
+from functools import partial
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
@@ -10,6 +12,7 @@ from markdown_it import MarkdownIt
 from search_service.convert.markdown import to_markdown
 from search_service.errors import ContentChanged, InvalidArgument, NotFound
 from search_service.reading.budget import OutlineEntry, select
+from search_service.reading.structure import parse
 
 GUIDE = """Intro.
 
@@ -58,7 +61,8 @@ def count_words(query, passages):
 
 def read(markdown, section="", query="", cursor="", budget=20_000, scope="1"):
     asked = {"section": section, "query": query, "cursor": cursor}
-    return select(markdown, **asked, budget=budget, scope=scope, rank=count_words)
+    rank = partial(count_words, query)
+    return select(parse(markdown), **asked, budget=budget, scope=scope, rank=rank)
 
 
 def read_all(markdown, budget, **asked):
@@ -186,6 +190,45 @@ def test_query_finds_an_answer_deep_in_a_long_text(heading):
     assert len(portion.markdown) < 2000
 
 
+ROWS = "".join(f"| host{n} | {n} | {'needle' if n in (70, 400) else 'hay'} |\n" for n in range(500))
+HEAD = "| Host | Port | Note |\n| --- | --- | --- |\n"
+
+
+def test_rows_of_a_long_table_come_with_their_column_names():
+    found = read(f"# Hosts\n\nIntro\n\n{HEAD}{ROWS}\nAfter", query="needle")
+    rows = "| host70 | 70 | needle |\n| host400 | 400 | needle |"
+    assert found.markdown == f"# Hosts\n\n[…]\n\n{HEAD}{rows}"
+    assert found.warnings == ["Only the table's matching rows are shown."]
+
+
+def test_the_first_row_stands_for_a_missing_header():
+    head = "| | | |\n| --- | --- | --- |\n| Host | Port | Note |\n"
+    assert read(head + ROWS, query="host499").markdown == f"{head}| host499 | 499 | hay |"
+
+
+@pytest.mark.parametrize("count", [900, 30_000])
+def test_records_of_a_long_csv_come_whole_under_the_first_line(count):
+    records = [f'disk{n};5" wide;"two\nlines"\n' for n in range(count)]
+    markdown = f"```csv\nName;Size;Note\n{''.join(records)}```"
+    found = read(markdown, query=f"disk7 disk{count - 1}").markdown
+    assert found == f"```csv\nName;Size;Note\n{records[7]}{records[-1]}```"
+    second = read(markdown, cursor=read(markdown).next_cursor)
+    assert second.warnings == ["The text starts inside a table with the columns Name;Size;Note"]
+
+
+def test_rows_that_are_left_out_are_counted():
+    assert read(HEAD + ROWS, query="hay").warnings[0].startswith("These are the best 50 of 498")
+
+
+def test_struck_text_is_no_match():
+    markdown = "# ~~old~~ A\n\nPort ~~old  \n8080~~ new\n\n# B\n\n`~~a~~`\n\n```\n~~b~~\n```"
+    assert not read(markdown, query="old 8080").markdown
+    assert "~~old  \n8080~~" in read(markdown, query="new").markdown
+    assert read(markdown, query="a", section="B").markdown
+    assert read(markdown, query="b").markdown
+    assert read(markdown, query="absent").outline[0].heading == "~~old~~ A"
+
+
 def test_a_query_with_no_match_gives_the_outline():
     portion = read("# A\n\nText", query="absent")
     assert (portion.markdown, portion.outline) == ("", [OutlineEntry(1, "A", 9)])
@@ -215,7 +258,7 @@ def test_a_garbage_cursor_is_refused(cursor):
 PIECES = [
     *("\n# Same\n", "\n## Same\n", "\n### W W\n", "\n> ## W\n", "\n```W\n", "\n```\n", "\n> ~~~\n"),
     *("\n| W | W |\n| --- | --- |\n", "| W | W |\n", "| <h2>W</h2> | W |\n", "- W\n", "\n\n"),
-    *("W ", "W\n", '"W"\t\\ ', "\x01 W😀 ", "needle "),
+    *("W ", "W\n", '"W"\t\\ ', "\x01 W😀 ", "needle ", "| needle | W |\n" * 9, "\n```csv\n"),
 ]
 
 
@@ -234,7 +277,9 @@ def documents(draw):
     st.sampled_from([{}, {"section": "same"}, {"query": "needle"}]),
 )
 def test_portions_keep_the_budget_and_give_every_word_once(markdown, budget, asked):
-    whole = read(markdown, budget=10**6, **asked).markdown if asked else markdown
+    # As few rows as a small budget picks, but in one portion.
+    with patch("search_service.reading.budget._BUDGET_PER_ROW", 10**6):
+        whole = read(markdown, budget=10**6, **asked).markdown if asked else markdown
     portions = read_all(markdown, budget, **asked)
     assert [word for portion in portions for word in words(portion.markdown)] == words(whole)
     assert max(map(cost, portions)) <= budget

@@ -26,7 +26,7 @@ async def test_a_page_comes_without_comments_that_cannot_be_read(confluence, ser
 
 
 async def test_cloud_threads_come_without_replies_that_cannot_be_read():
-    async with serving("cloud", page(2), *comments(60)) as (site, service):
+    async with serving("cloud", page(2, storage="Text"), *comments(60)) as (site, service):
         site.behaviour.faults.append(Fault("throttle", match="/children", retry_after=60))
         response = await read(service, "2", include_comments=True)
         assert "say59" in response.markdown
@@ -36,7 +36,7 @@ async def test_cloud_threads_come_without_replies_that_cannot_be_read():
 
 async def test_cloud_asks_for_replies_only_as_far_as_there_are_any():
     reply = page(900, parent="130", type="comment", storage="<p>answer</p>")
-    async with serving("cloud", page(2), *comments(120), reply) as (site, service):
+    async with serving("cloud", page(2, storage="Text"), *comments(120), reply) as (site, service):
         response = await read(service, "2", include_comments=True)
         assert response.markdown.index("say30") < response.markdown.index("> > answer")
         assert (response.markdown.count("say"), response.warnings) == (120, [])

@@ -8,6 +8,7 @@ import pytest
 
 from confluence_search.v1 import search_service_pb2 as pb
 from gateway.tools.catalog import READ_CONTENT
+from search_service.convert import markers
 from search_service.convert.storage_text import sections_of
 from search_service.demo import Fault, bundled_wiki
 from search_service.reading.cutting import json_cost
@@ -42,9 +43,7 @@ async def test_every_hit_opens_by_id_and_by_url(service):
     hits = (await service.SearchByCql(pb.SearchByCqlRequest(cql=cql, limit=1000))).results
     assert len({hit.type for hit in hits}) == 5
     for hit in hits:
-        if hit.title.endswith(".png"):
-            assert "unsupported type" in (await failure_of(read(service, hit.id)))[1]
-        elif hit.type == "space":
+        if hit.type == "space":
             # A key of digits cannot be told from an id, and /display/~user is a profile.
             reference = hit.url if hit.id.isdecimal() else hit.id
             assert (await read(service, reference)).space.key == hit.id
@@ -58,8 +57,12 @@ async def test_every_hit_opens_by_id_and_by_url(service):
 async def test_every_heading_that_search_can_name_is_a_section(service):
     for content in bundled_wiki().contents:
         for heading, text in sections_of(content.storage)[1:]:
+            heading = markers.spelled_out(heading)
             reply = await read(service, content.id, section=heading)
-            assert all(word in reply.markdown for word in re.findall(r"\w+", text)[:1]), heading
+            # Storage has only a note where the rendered page has what an include brings.
+            if not markers.spelled_out(text).startswith("[include"):
+                own_words = re.findall(r"\w+", markers.authors_words(text))
+                assert all(word in reply.markdown for word in own_words[:1]), heading
 
 
 @on_both

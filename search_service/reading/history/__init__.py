@@ -1,0 +1,1 @@
+"""get_page_history: which versions lie within the bounds, and what changed over them."""

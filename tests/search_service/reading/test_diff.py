@@ -1,0 +1,176 @@
+"""The diff as a pure function of two versions."""
+
+import re
+from random import Random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from search_service.reading.diff.alignment import changes
+from search_service.reading.diff.marks import Marks
+from search_service.reading.diff.report import SAME, Side, describe_changes
+from search_service.reading.structure import parse
+
+
+def diff(old, new, old_storage="", new_storage=""):
+    """Without the first line, which explains the marks."""
+    text = describe_changes(Side("T", old, old_storage), Side("T", new, new_storage))
+    return text.partition("\n\n")[2]
+
+
+def macro(name, body="", **settings):
+    parameters = (f'<ac:parameter ac:name="{k}">{v}</ac:parameter>' for k, v in settings.items())
+    return (
+        f'<ac:structured-macro ac:name="{name}">{"".join(parameters)}{body}</ac:structured-macro>'
+    )
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("The limit is 500.", "The limit is 750.", "The limit is [-500-]{+750+}."),
+        ("Pay 1,500.50 now", "Pay 1,500.75 now", "Pay [-1,500.50-]{+1,500.75+} now"),
+        ("Cap: 500", "Cap: ~~500~~ 750", "Cap: [-500-]{+~~500~~ 750+}"),
+        ("You may park", "You may not park", "You may {+not+} park"),
+        ("报销需要十天", "报销需要五天", "报销需要[-十-]{+五+}天"),
+        ("Use [-a-z] or 1", "Use [-a-z] or 2", "Use [-a-z] or ⟦-1-⟧⟦+2+⟧"),
+        ("One\n\nTwo", "Two\n\nThree", "[-One-]\n\n{+Three+}"),
+        ("**Timeout:**\n\n30", "**Timeout:**\n\n60", "**Timeout:**\n\n[-30-]{+60+}"),
+        ("1. a\n2. b\n3. c", "1. new\n2. a\n3. b\n4. c", "{+1. new+}\n\n[-1-]{+2+}. a"),
+        ("```\nif a:\n  b\n```", "```\nif a:\n    b\n```", "```\nif a:\n[-  b-]{+    b+}\n```"),
+    ],
+)
+def test_changed_words_are_marked(old, new, expected):
+    assert diff(old, new) == expected
+
+
+def test_only_changed_passages_come_under_their_headings():
+    page = "Intro\n\n# A\n\nSame\n\n## B\n\nSame too\n\nPort {}\n\n## C\n\nKept\n\n# D\n\nHost {}"
+    assert diff(page.format(1, "x"), page.format(2, "y")) == (
+        "# A\n\n## B\n\nPort [-1-]{+2+}\n\n# D\n\nHost [-x-]{+y+}"
+    )
+
+
+def test_a_change_is_not_put_under_the_heading_of_the_change_before_it():
+    old, new = "# A\n\n## Gone\n\nText\n\n# Z", "# A\n\nNew words\n\n# Z"
+    assert diff(old, new) == "# A\n\n## [-Gone-]\n\n[-Text-]\n\n# A\n\n{+New words+}"
+
+
+def test_a_renamed_heading_is_given_once():
+    assert diff("# Old name\n\nCap is 1", "# New name\n\nCap is 2") == (
+        "# [-Old-]{+New+} name\n\nCap is [-1-]{+2+}"
+    )
+
+
+def test_rows_come_with_their_column_names():
+    head = "| Host | Port |\n| --- | --- |\n"
+    old = head + "| web | 80 |\n| db | 5432 |\n| old | 1 |\n| same | 2 |"
+    new = head + "| web | 80 |\n| db | 6432 |\n| same | 2 |\n| a\\|b | |"
+    assert diff(old, new) == head + (
+        "| db | [-5432-]{+6432+} |\n| [-old-] | [-1-] |\n| {+a\\|b+} |  |"
+    )
+
+
+def test_a_new_column_is_marked_in_every_row():
+    old = "| Host | Port |\n| --- | --- |\n| db | 1 |"
+    new = "| Host | Owner | Port |\n| --- | --- | --- |\n| db | Ann | 1 |"
+    assert diff(old, new) == (
+        "| Host | {+Owner+} | Port |\n| --- | --- | --- |\n| db | {+Ann+} | 1 |"
+    )
+
+
+def test_the_first_row_names_the_columns_of_a_table_without_a_header():
+    table = "| | |\n| --- | --- |\n| **Host** | **Port** |\n| web | 80 |\n| db | {} |"
+    assert diff(table.format(1), table.format(2)).endswith(
+        "| **Host** | **Port** |\n| db | [-1-]{+2+} |"
+    )
+
+
+def test_a_long_line_is_shortened_without_reviving_struck_text():
+    line = "word " * 5000 + "~~" + "dead " * 100 + "end~~ cap {} " + "word " * 5000
+    found = diff(line.format(1), line.format(2))
+    assert found.startswith("… cap [-1-]{+2+} word")
+    assert len(found) < 200
+
+
+def test_a_changed_title_is_told():
+    found = describe_changes(Side("Rota 2025", "Text"), Side("Rota 2026", "Text"))
+    assert found.endswith("Title: [-Rota 2025-]{+Rota 2026+}")
+
+
+@pytest.mark.parametrize("texts", [("Same", "Same"), ("Cap 1", "Cap 2")])
+@pytest.mark.parametrize(
+    ("storage", "expected"),
+    [
+        (macro("jira", jql="project = {}"), 'Settings of `jira` under "Bugs": jql: project = '),
+        (macro("include", page='<ri:page ri:content-title="{}"/>'), "page: "),
+        (macro("excerpt", "<ac:rich-text-body><p>Call {}</p></ac:rich-text-body>"), "Call "),
+        (macro("sql", "<ac:plain-text-body><![CDATA[a\nfrom {}]]></ac:plain-text-body>"), "from "),
+    ],
+)
+def test_a_change_inside_a_macro_is_shown(texts, storage, expected):
+    sources = (f"<h2>Bugs</h2>{storage.format(word)}" for word in ("OPS", "ENG"))
+    assert expected + "[-OPS-]{+ENG+}" in diff(*texts, *sources)
+
+
+def test_what_a_macro_shows_is_not_told_twice():
+    status = macro("status", title="{}")
+    sources = status.format("OPEN"), status.format("DONE")
+    assert "macro" not in diff("[OPEN]", "[DONE]", *sources)
+
+
+def test_a_change_of_markup_alone_is_not_taken_for_no_change():
+    cell = '<p style="color: {}">Risk</p>'
+    assert '[-red">Risk-]' in diff("Risk", "Risk", cell.format("red"), cell.format("green"))
+    ids = (f'<p local-id="{number}">Risk</p>' for number in (1, 2))
+    assert describe_changes(*(Side("T", "Risk", storage) for storage in ids)) == SAME
+
+
+@pytest.mark.parametrize("distinct", [3, 500, 10**9])
+def test_long_sequences_are_aligned_closely(distinct):
+    random = Random(distinct)
+    old = [random.randrange(distinct) for _ in range(30_000)]
+    new = list(old)
+    for _ in range(20):
+        at = random.randrange(len(new))
+        new[at : at + random.randrange(3)] = [-1] * random.randrange(3)
+    found = changes(old, new)
+    assert sum(len(gone) + len(come) for gone, come in found) <= 100
+    for gone, come in reversed(found):
+        old[gone.start : gone.stop] = new[come.start : come.stop]
+    assert old == new
+
+
+PHRASES = st.lists(st.sampled_from(["a", "b,", "cap", "5.1", "~~x y~~", "十", "<br>"]), max_size=9)
+
+
+@settings(derandomize=True)
+@given(PHRASES, PHRASES)
+def test_either_line_can_be_read_back_from_the_marks(old, new):
+    marked = Marks().words(" ".join(old), " ".join(new))
+    for words, dropped in ((old, r"\{\+.*?\+\}"), (new, r"\[-.*?-\]")):
+        assert re.sub(rf"{dropped}|\[-|-\]|\{{\+|\+\}}| ", "", marked) == "".join(words).replace(
+            " ", ""
+        )
+
+
+TEMPLATES = [
+    *("# H{}", "## Sub {}", "Text {}", "- item {}", "> Label {}:", "```\n# code\nline {}\n```"),
+    "| A | B{} |\n| --- | --- |\n| x | y |",
+    "| A | B |\n| --- | --- |\n| x | {} |\n| z | z |",
+]
+BLOCKS = st.lists(
+    st.builds(str.format, st.sampled_from(TEMPLATES), st.integers(0, 2)), max_size=8
+).map("\n\n".join)
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(BLOCKS, BLOCKS)
+def test_no_new_or_lost_word_goes_unmarked(old, new):
+    found = diff(old, new)
+    assert bool(found) == (old != new)
+    before, after = (set(re.findall(r"\w+", text)) for text in (old, new))
+    for words, marked in ((before - after, r"\[-(.*?)-\]"), (after - before, r"\{\+(.*?)\+\}")):
+        assert words <= set(re.findall(r"\w+", " ".join(re.findall(marked, found))))
+    assert not any("code" in heading.name for heading in parse(found).headings)
