@@ -24,7 +24,8 @@ _CODE_LIKE = re.compile(
 _EXACT_VALUE = re.compile(
     rf"""
       \d[{HYPHENS}.:]\d+[{HYPHENS}.:]\d      # 10.20.1.5, 2.4.1, 2026-03-02
-    | [^\W\d_]{{2}}[{HYPHENS}_]\d\d          # PROJ-123, ORA-01555
+    | [^\W\d_]{{2}}[{HYPHENS}_]\d{{3}}       # proj-123, ORA-01555
+    | (?-i:[A-Z]{{2}})[{HYPHENS}]\d\d        # PROJ-12, but not top-10
     | [a-z][{HYPHENS}_.][a-z]+\d             # srv-db01
     | (?<![\d.,])(?!\d*000\b)\d{{5}}         # 0x80070005, KB5034441, but no round sum
     | \b(?=(?:[a-f]*\d){{2}})(?=\d*[a-f])[\da-f]{{7,}}\b  # 89c1552
@@ -32,6 +33,8 @@ _EXACT_VALUE = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+# It counts by itself too where it is part of a longer identifier: "host=10.20.1.5:8080".
+_ADDRESS_OR_VERSION = re.compile(r"(?<![\w.])\d++(?:\.\d++){2,}+(?!\w)")
 _EXPRESSION = re.compile(r"\b\w+ (?:[-=]>|<-|[<>=!]=|[=<>|&+*]{1,2}) \w+")
 _AROUND_IDENTIFIER = "\"'`«»“”„‘’「」()[]{}<>.,;:!?*。、"
 _CAMEL_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
@@ -50,7 +53,8 @@ def identifiers(text: str) -> tuple[str, ...]:
         if (_CODE_LIKE.search(chunk) or is_exact_value(chunk))
         and not all(map(lexicon.is_function_word, WORD.findall(chunk.lower())))
     ]
-    found = list(dict.fromkeys(found + _EXPRESSION.findall(text)))
+    found += _ADDRESS_OR_VERSION.findall(" ".join(found)) + _EXPRESSION.findall(text)
+    found = list(dict.fromkeys(found))
     # A pasted log has more identifiers than are kept, and its exact values matter most.
     kept = sorted(found, key=is_exact_value, reverse=True)[:MAX_OF_EACH]
     return tuple(chunk for chunk in found if chunk in kept)

@@ -11,6 +11,8 @@ _MOST_PARTS, _MOST_CUTS = 3, 2
 _SHORTEST, _LONGEST = 4, 24
 # A listed word shorter than this is too often there by chance to show where jargon divides.
 _TELLING_HALF = 4
+# On the Zipf scale. True halves are hardly rarer than their word, unlike "let" and "ter".
+_HALF_RARER_BY = 0.5
 
 
 def closed_forms(text: str) -> dict[str, str]:
@@ -37,12 +39,18 @@ def halves(word: str) -> tuple[tuple[str, str], ...]:
     if not word.isalpha() or (is_known and is_russian(word)):
         return ()
     cuts = [(word[:at], word[at:]) for at in range(1, len(word) - 1)]
-    likely = [cut for cut in cuts if all(map(lexicon.frequency, cut))]
+    least = lexicon.frequency(word) - _HALF_RARER_BY
+    likely = [cut for cut in cuts if all(_is_commoner(half, least) for half in cut)]
     if not (likely or is_known):
         likely = [cut for cut in cuts if any(map(_is_telling, cut))]
     # Even halves first: nearly every letter or two is listed as a word.
     likely.sort(key=lambda cut: (-min(map(len, cut)), -sum(map(lexicon.frequency, cut))))
     return tuple(likely[:_MOST_CUTS])
+
+
+def _is_commoner(half: str, than: float) -> bool:
+    """Any form of it counts: "mails" is rare, but "emails" is still "e-mails"."""
+    return lexicon.frequency(half) > 0 and max(map(lexicon.frequency, lexicon.forms(half))) > than
 
 
 def _is_telling(half: str) -> bool:

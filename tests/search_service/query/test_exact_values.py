@@ -62,6 +62,7 @@ async def test_the_only_page_with_a_value_comes_before_any_number_of_near_misses
         '"10.20.1.5"': "Printing",
         "Which server in the subnet has the address 10.20.1.5?": "Printing",
         "чей адрес «10.20.1.5»": "Printing",
+        "timeout at server address host=10.20.1.5:8080": "Printing",
         "2.4.1": "Changelog",
         "what changed in release 2.4.1": "Changelog",
         "what changed in release v2.4.1": "Changelog",
@@ -140,7 +141,7 @@ def test_what_names_one_thing_is_an_exact_value(text):
     assert is_exact_value(text)
 
 
-@pytest.mark.parametrize("text", ["2.5", "2024", "50000", "9:30", "2-х", "top-5", "defaced", "C++"])
+@pytest.mark.parametrize("text", ["2.5", "2024", "50000", "9:30", "2-х", "top-10", "defaced", "C++"])
 def test_what_any_page_may_mention_is_not(text):
     assert not is_exact_value(text)
 
