@@ -1,80 +1,54 @@
 """One call's view of a site. `DataCenter` and `Cloud` hold all that differs between the two.
 
-Public methods keep to the allowlist, so nothing above this class has to remember it.
+The methods here keep to the allowlist, so nothing above this class has to remember it.
 """
 
 import asyncio
-import math
-from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Sequence
+from abc import abstractmethod
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, ClassVar, Literal, Protocol, TypeVar
+from typing import Any, Literal
 
 from search_service import errors
 from search_service.confluence import cql
 from search_service.confluence.address import Address
 from search_service.confluence.allowlist import Allowlist
+from search_service.confluence.api import MAX_LISTED, ROWS_PER_REQUEST, Api, chunks, collect, offset
 from search_service.confluence.model import HISTORICAL, Batch, Comment, Content, Space
 from search_service.confluence.routes import v1
 from search_service.confluence.transport import Params, Requester
 from search_service.runtime.concurrency import Tasks, all_of
 
+__all__ = [
+    "HIT_FIELDS",
+    "IDS_PER_REQUEST",
+    "MAX_LISTED",
+    "ROWS_PER_REQUEST",
+    "Below",
+    "Site",
+    "chunks",
+    "collect",
+    "missing",
+    "offset",
+]
 
-class _Identified(Protocol):
-    @property
-    def id(self) -> object: ...
-
-    @property
-    def type(self) -> str: ...
-
-
-T = TypeVar("T")
-Row = TypeVar("Row", bound=_Identified)
 Below = Literal["page", "attachment"]
 
 HIT_FIELDS = ("space", "version", "ancestors", "container", "metadata.labels")
-MAX_LISTED = 1000
 # Both deployments cut a search that expands bodies at this many rows (Atlassian KB 1032258424).
 IDS_PER_REQUEST = 50
-ROWS_PER_REQUEST = 200
-_MAX_REQUESTS_PER_LIST = 100
 
 
-class Site(ABC):
-    is_cloud: ClassVar[bool]
-
+class Site(Api):
     def __init__(self, requester: Requester, address: Address, allowlist: Allowlist) -> None:
-        self._requester = requester
-        self.call = requester.call
+        super().__init__(requester, address)
         self.allowlist = allowlist
-        self.url = address.site_url
-        self._root = address.api_root
-
-    @property
-    def viewer(self) -> bytes:
-        """Stands for the credentials in cache keys, so that no caller gets another's content."""
-        return self._requester.account.credentials.identity
-
-    @property
-    def is_throttled(self) -> bool:
-        return self._requester.account.is_throttled
-
-    @property
-    def checks_login_on_every_call(self) -> bool:
-        return self._requester.account.is_checked_on_every_call
-
-    @property
-    def has_site_search(self) -> bool:
-        return self._requester.account.has_site_search
 
     @property
     def body_fields(self) -> tuple[str, ...]:
         """What to expand for a rendered body. The allowlist needs the source to judge macros."""
         return ("body.view", "body.storage") if self.allowlist else ("body.view",)
-
-    def note_site_search_refused(self) -> None:
-        self._requester.account.note_site_search_refused()
 
     async def search(
         self,
@@ -242,7 +216,6 @@ class Site(ABC):
             latest_version=page.version,
             modified=old.modified,
             author=old.author,
-            message=old.message,
             status=HISTORICAL,
             view=old.view,
             storage=old.storage,
@@ -280,12 +253,6 @@ class Site(ABC):
     # What each deployment does in its own way.
 
     _spaces_path: str
-
-    @abstractmethod
-    def _paging(self, position: str, limit: int) -> Params: ...
-
-    @abstractmethod
-    def _next(self, listing: v1.Listing[Any], position: str) -> str: ...
 
     @abstractmethod
     async def _content(self, content_id: str, below: Below | None) -> Content:
@@ -351,59 +318,6 @@ class Site(ABC):
                 if key.lower() in (space.key.lower(), space.current_active_alias.lower()):
                     return space
         return None
-
-    # For modules with routes of their own. These do not apply the allowlist.
-
-    async def get_json(self, path: str, params: Params, shape: type[T]) -> T:
-        return v1.parse(await self._requester.get(self._root + path, params), shape)
-
-    async def list_page(
-        self, path: str, params: Params, row: type[T], position: str, limit: int = ROWS_PER_REQUEST
-    ) -> Batch[T]:
-        shape = v1.Listing[row]  # type: ignore[valid-type]
-        listing = await self.get_json(path, {**params, **self._paging(position, limit)}, shape)
-        return Batch(listing.results, self._next(listing, position))
-
-    async def list_all(
-        self, path: str, params: Params, row: type[Row], limit: int = MAX_LISTED, position: str = ""
-    ) -> Batch[Row]:
-        return await collect(
-            lambda position, wanted: self.list_page(path, params, row, position, wanted),
-            limit,
-            position,
-        )
-
-
-async def collect(
-    fetch: Callable[[str, int], Awaitable[Batch[Row]]],
-    limit: int,
-    position: str,
-    most_bytes: float = math.inf,
-) -> Batch[Row]:
-    """Follows a list for `limit` items, or until the replies add up to `most_bytes`.
-
-    Short, empty and overlapping pages occur before its end (markfluence; onyx #11284).
-    """
-    items: dict[object, Row] = {}
-    size = 0
-    for _ in range(_MAX_REQUESTS_PER_LIST):
-        batch = await fetch(position, min(limit - len(items), ROWS_PER_REQUEST))
-        # A user in search results has no id.
-        items |= {(row.type, row.id or id(row)): row for row in batch.items}
-        position, size = batch.next, size + batch.size
-        if not position or len(items) >= limit or size >= most_bytes:
-            break
-    return Batch(list(items.values()), position, size)
-
-
-def chunks(items: Sequence[T], size: int) -> list[Sequence[T]]:
-    return [items[at : at + size] for at in range(0, len(items), size)]
-
-
-def offset(position: str) -> int:
-    if position and not (position.isascii() and position.isdecimal() and len(position) < 10):
-        raise errors.InvalidArgument("The cursor is not from this site. Start again without it.")
-    return int(position or 0)
 
 
 def missing(content_id: str) -> errors.NotFound:

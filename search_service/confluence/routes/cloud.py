@@ -171,7 +171,9 @@ class Cloud(Site):
         found = await self._find(content_id, [_likely_kind(content_id)])
         if not found:
             rows = await cloud_names.indexed(self, [content_id], ())
-            kinds = [row.type for row in rows.values()] or ["blogpost", *CONTAINERS]
+            # No row comes for what is new, and for what is outside the allowlist.
+            unseen = ["blogpost", *CONTAINERS, *(["comment"] if self.allowlist else [])]
+            kinds = [row.type for row in rows.values()] or unseen
             found = await self._find(content_id, kinds)
         if not found:
             raise errors.NotFound

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from search_service import errors
+from search_service.confluence import people
 from search_service.confluence.model import Content, Ref, Space
 from search_service.confluence.routes import v1, v2
 from search_service.confluence.site import ROWS_PER_REQUEST, Site, chunks
@@ -39,11 +40,8 @@ async def summaries(site: Site, ids: Sequence[str]) -> dict[str, Content]:
 
 
 async def author(site: Site, item: v2.Item) -> str:
-    if item.version and item.version.author_id:
-        with suppress(*v2.CLOSED, errors.ConfluenceUnavailable, errors.Throttled):
-            params = {"accountId": item.version.author_id}
-            return (await site.get_json("/rest/api/user", params, v1.User)).display_name or ""
-    return ""
+    account_id = (item.version and item.version.author_id) or ""
+    return (await people.names(site, [account_id])).get(account_id, "")
 
 
 async def space(site: Site, space_id: str | None) -> Space:

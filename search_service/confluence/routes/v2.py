@@ -66,7 +66,6 @@ class Item(v1.Json):
             site_url + self.links.path_of(kind, self.id),
             version=self.version.number if self.version else 0,
             modified=self.version.created_at if self.version else None,
-            message=self.version.message if self.version else "",
             status=v1.shown_status(self.status),
             labels=[label.name for label in self.labels.results] if self.labels else [],
             view=body.view.value if body.view else None,
