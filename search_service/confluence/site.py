@@ -240,6 +240,7 @@ class Site(Api):
         path = self._download_path(attachment)
         if not path.startswith("/"):
             raise errors.NotFound("Confluence gives no download address for this attachment.")
+        await self.call.room.reserve(attachment.file_size)
         reply = await self._requester.download(self._root + path, max_bytes)
         if "text/html" in reply.headers.get("Content-Type", "") and (
             "html" not in attachment.media_type

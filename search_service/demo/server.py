@@ -61,6 +61,7 @@ class DemoConfluence:
         self.behaviour = Behaviour()
         self.requests: deque[LoggedRequest] = deque(maxlen=_LOG_LENGTH)
         self.failed_logins: Counter[str] = Counter()  # clear it to lift a CAPTCHA lock-out
+        self.sessions = auth.Sessions()
         self.in_flight = 0
         self.peak_in_flight = 0
         self._site = Site(wiki, cloud=flavour == "cloud", context=context_path.rstrip("/"))
@@ -177,7 +178,7 @@ class DemoConfluence:
             user = self._login(request, kind)
             if isinstance(user, web.Response):
                 return user
-            entry.user = user.username if user and "Authorization" in request.headers else None
+            entry.user = user.username if user and auth.has_credentials(request) else None
             call = Call(request, site, self._index, behaviour, user)
             reply = handler(call)
             response = reply if isinstance(reply, web.Response) else json_response(reply)
@@ -189,6 +190,7 @@ class DemoConfluence:
         except ApiError as error:
             response = error.response(cloud=site.cloud, v2=kind == "v2")
         if not site.cloud:
+            self.sessions.open(request, entry.user, response)
             if entry.user and behaviour.username_header:
                 response.headers["X-AUSERNAME"] = entry.user
             if any(fault.kind == "throttle" for fault in behaviour.faults):
@@ -199,6 +201,8 @@ class DemoConfluence:
         header = request.headers.get("Authorization", "")
         if kind == "open":
             return None
+        if not header and "JSESSIONID" in request.cookies:
+            return self.sessions.login(request, self.behaviour)
         if kind == "browser" and not header:
             return USERS["bob"]  # links to unrestricted pages open without a login
         if self._site.cloud:
