@@ -7,7 +7,7 @@ from search_service import errors
 from search_service.confluence import cql
 from search_service.confluence.routes import v1
 from search_service.confluence.site import Site
-from search_service.runtime.concurrency import all_of
+from search_service.runtime.concurrency import Tasks
 from search_service.text.words import WORD
 
 _MOST_FOUND, _MOST_NAMED = 50, 10
@@ -33,10 +33,16 @@ async def myself(site: Site, field: str) -> Person:
 
 async def find_person(site: Site, name: str, field: str) -> Person:
     """`name` is a display name, some of its words, or an id. `field` is for errors."""
-    by_id, by_name = await all_of(_with_id(site, name), _with_name(site, name))
+    with Tasks() as tasks:
+        searching = tasks.start(_with_name(site, name))
+        by_id = await _with_id(site, name)
+        # A site may ignore an id's case, but "Anna" means any Anna and not only the user anna.
+        if by_id and by_id[0].id == name:
+            return by_id[0]
+        by_name = await searching
     words = _words(name)
     same_name = [person for person in by_name if _words(person.name) == words]
-    found = list(dict.fromkeys(by_id or same_name or by_name))
+    found = list(dict.fromkeys(same_name or [*by_id, *by_name]))
     if len(found) == 1:
         return found[0]
     if not found:
