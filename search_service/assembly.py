@@ -15,6 +15,7 @@ from search_service.reading.files import Files
 from search_service.reading.reader import Reader
 from search_service.rpc.browsing import BrowsingCalls
 from search_service.rpc.calls import Gate
+from search_service.rpc.export import ExportCalls
 from search_service.rpc.reading import ReadingCalls
 from search_service.rpc.search import SearchCalls
 from search_service.rpc.servicer import SearchServicer
@@ -46,6 +47,7 @@ async def assembled(settings: Settings) -> AsyncIterator[SearchServicer]:
             SearchCalls(confluence, searcher, settings.score_merge_max_variants),
             ReadingCalls(confluence, Reader(workers, parser, Files(workers))),
             BrowsingCalls(confluence, workers),
+            ExportCalls(confluence, workers),
             SignInCalls(ConfluenceOAuth(to_confluence, settings)),
         )
 

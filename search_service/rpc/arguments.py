@@ -10,7 +10,7 @@ from search_service.errors import InvalidArgument
 MAX_QUERY_CHARS, MAX_CQL_CHARS, MAX_REFERENCE_CHARS = 2000, 4000, 4000
 DEFAULT_HITS, MAX_HITS = 10, 100
 DEFAULT_LISTED = 250
-_MAX_NAMES, _MAX_NAME_CHARS = 50, 255
+_MAX_NAMES, MAX_NAME_CHARS = 50, 255
 
 
 def text(field: str, value: str, longest: int) -> str:
@@ -37,7 +37,7 @@ def limit(value: int, default: int, most: int = MAX_LISTED, field: str = "limit"
 
 def names(field: str, entries: Iterable[str]) -> tuple[str, ...]:
     """Each entry may itself be a comma-separated list."""
-    found = (text(field, name, _MAX_NAME_CHARS) for entry in entries for name in entry.split(","))
+    found = (text(field, name, MAX_NAME_CHARS) for entry in entries for name in entry.split(","))
     distinct = tuple(dict.fromkeys(filter(None, found)))
     if len(distinct) > _MAX_NAMES:
         raise InvalidArgument(f"{field} has more than {_MAX_NAMES} entries. Send fewer.")

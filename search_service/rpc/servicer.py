@@ -1,14 +1,15 @@
 """The gRPC service: each RPC passes the gate, and goes to the handler of its use case."""
 
+from collections.abc import AsyncGenerator
 from dataclasses import dataclass
 
 from confluence_search.runtime.wire import GIT_COMMIT
 from confluence_search.v1 import search_service_pb2 as pb
-from confluence_search.v1.search_service_pb2_grpc import SearchServiceServicer
 from search_service import errors
 from search_service.confluence.client import Confluence
 from search_service.rpc.browsing import BrowsingCalls
-from search_service.rpc.calls import Gate, rpc
+from search_service.rpc.calls import Gate, rpc, streaming_rpc
+from search_service.rpc.export import ExportCalls
 from search_service.rpc.reading import ReadingCalls
 from search_service.rpc.search import SearchCalls
 from search_service.rpc.sign_in import SignInCalls
@@ -22,6 +23,7 @@ class SearchServicer:
     search: SearchCalls
     reading: ReadingCalls
     browsing: BrowsingCalls
+    exporting: ExportCalls
     sign_in: SignInCalls
 
     @rpc
@@ -70,6 +72,12 @@ class SearchServicer:
     ) -> pb.GetPageHistoryResponse:
         return await self.reading.page_history(request, call)
 
+    @streaming_rpc
+    def ExportContent(
+        self, request: pb.ExportContentRequest, call: Call
+    ) -> AsyncGenerator[pb.ExportContentResponse, None]:
+        return self.exporting.export(request, call)
+
     @rpc
     async def GetSignInUrl(
         self, request: pb.GetSignInUrlRequest, call: Call
@@ -95,6 +103,3 @@ class SearchServicer:
         return pb.CheckConfluenceResponse(
             ok=True, username=login.username if login else "", git_commit=GIT_COMMIT
         )
-
-    def __getattr__(self, name: str) -> object:
-        return getattr(SearchServiceServicer, name).__get__(self)

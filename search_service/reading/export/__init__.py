@@ -1,0 +1,1 @@
+"""ExportContent: a space or a subtree, page by page, as Markdown."""
