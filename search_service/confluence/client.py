@@ -1,6 +1,5 @@
 """The way into Confluence: gives each call a `Site` under credentials known to be good."""
 
-import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
@@ -21,9 +20,6 @@ from search_service.runtime.http import HttpClient
 from search_service.settings import Settings
 
 MAX_ACCOUNTS = 10_000
-# A password unused for this long is tried alone first: had it been changed, one fan-out would be
-# enough failed logins to lock the account.
-PASSWORD_TRUST = 5
 
 
 class Confluence:
@@ -33,7 +29,7 @@ class Confluence:
         self._allowlist = Allowlist(settings.confluence_spaces)
         self._logins: SharedFlights[Login] = SharedFlights()
         self._callers: LRUCache[bytes, Account] = LRUCache(MAX_ACCOUNTS)
-        self._stored = None
+        self._stored = Account(ANONYMOUS) if settings.confluence_anonymous else None
         if settings.confluence_api_token and not settings.require_caller_credentials:
             secret = settings.confluence_api_token.get_secret_value()
             self._stored = Account(Credentials.stored(settings.confluence_username, secret))
@@ -43,11 +39,9 @@ class Confluence:
         """Leaving the block fails if Confluence turns out to have answered as to nobody."""
         requester = Requester(self._transport, self._account(call.authorization), call)
         account = requester.account
-        login = account.login
-        idle = time.monotonic() - account.accepted_at
-        checked = not login or (account.has_password and idle > PASSWORD_TRUST)
-        if checked or not login:
-            login = await self._sign_in(requester)
+        checked = not account.login
+        login = account.login or await self._sign_in(requester)
+        call.user = login.username
         kind = Cloud if login.address.is_cloud else DataCenter
 
         with Tasks() as tasks:
@@ -56,7 +50,7 @@ class Confluence:
             try:
                 yield kind(requester, login.address, self._allowlist)
             except (errors.NotFound, errors.Forbidden, errors.CredentialsRefused) as failure:
-                if account.has_password:
+                if not account.has_token:
                     raise
                 await (check or self._sign_in(requester))
                 if isinstance(failure, errors.CredentialsRefused):
@@ -64,7 +58,7 @@ class Confluence:
                         "Confluence refused one request, yet still accepts the token. Try again."
                     ) from None
                 raise
-            if check or (login.names_user and requester.saw_unnamed_reply):
+            if check or (account.has_token and login.names_user and requester.saw_unnamed_reply):
                 await (check or self._sign_in(requester))
 
     async def check(self, call: Call) -> Login | None:
@@ -73,9 +67,15 @@ class Confluence:
             with suppress(errors.CredentialsRefused, errors.Forbidden):
                 await self._sign_in(Requester(self._transport, Account(ANONYMOUS), call))
             return None
-        return await self._sign_in(
-            Requester(self._transport, self._account(call.authorization), call)
-        )
+        account = self._account(call.authorization)
+        login = await self._sign_in(Requester(self._transport, account, call))
+        call.user = login.username
+        return login
+
+    def has_session(self) -> bool:
+        """Whether a session cookie has carried a request in place of the stored password."""
+        session = self._stored and self._stored.sessions.current
+        return bool(session and session.has_worked)
 
     async def _sign_in(self, requester: Requester) -> Login:
         account = requester.account
@@ -89,7 +89,9 @@ class Confluence:
     def _account(self, authorization: str | None) -> Account:
         if authorization is not None:
             credentials = Credentials.of_caller(authorization)
-            return self._callers.setdefault(credentials.identity, Account(credentials))
+            if not (account := self._callers.get(credentials.identity)):
+                account = self._callers[credentials.identity] = Account(credentials)
+            return account
         if not self._stored:
             raise errors.CredentialsRefused(
                 "This service stores no Confluence credentials. Send your own in the"

@@ -10,6 +10,13 @@ from yarl import URL
 from search_service import errors
 from search_service.runtime.http import Reply
 
+# Confluence says so in JSON, and an SSO app in a Tomcat error page (mindsdb/mindshub #12228).
+_BASIC_IS_OFF = re.compile(
+    rb"basic[ -]auth\w*[^<.]{0,60}(disabled|turned off|blocked|not (allowed|permitted|enabled))",
+    re.IGNORECASE,
+)
+_LONGEST_ERROR_PAGE = 64 << 10
+# Cloud's v1 API answers bad credentials with a 403 that says one of these (seen by markfluence).
 _CLOUD_REFUSALS = ("not permitted to use confluence", "cannot access confluence")
 
 
@@ -33,13 +40,14 @@ class _ErrorBody(msgspec.Struct):
 def failure_of(reply: Reply, advice: str) -> errors.ServiceError:
     """`advice` says how to fix refused credentials."""
     status, said = reply.status, _explanation(reply)
+    # Sources: chauth/confluence_http_authenticator #31; for the CAPTCHA, cristibaluta/Jit #12.
     login_reason = reply.headers.get("X-Seraph-LoginReason", "")
     if "AUTHENTICATION_DENIED" in login_reason or "X-Authentication-Denied-Reason" in reply.headers:
         return errors.CredentialsRefused(
             "Confluence wants a CAPTCHA after failed logins. Sign in once in a browser, or use a"
             f" personal access token. {advice}"
         )
-    if "basic authentication has been disabled" in said.lower():
+    if status in (401, 403) and _BASIC_IS_OFF.search(reply.body, 0, _LONGEST_ERROR_PAGE):
         return errors.CredentialsRefused(
             "Basic authentication is switched off on this Confluence, so a password cannot work:"
             f" use a personal access token. {advice}"

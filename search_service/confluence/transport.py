@@ -1,39 +1,38 @@
-"""Sends GET requests to Confluence under one cap for all calls, with bounded retries.
+"""A call's GET requests to Confluence, with bounded retries. `sending.py` makes each attempt.
 
 While a request is in flight, an identical one waits for its reply and is not sent again.
 """
 
-import asyncio
 import random
 import re
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
-import aiohttp
 import msgspec
 import tenacity
 from yarl import URL
 
 from search_service import errors
-from search_service.confluence.failures import Transient, failure_of
+from search_service.confluence.failures import Transient
+from search_service.confluence.sending import NoRoom, Request, Sender
 from search_service.confluence.signin.account import MAX_RETRY_WAIT, Account
+from search_service.confluence.signin.current_user import names_user
 from search_service.runtime import metrics
 from search_service.runtime.call import Call
 from search_service.runtime.concurrency import SharedFlights
-from search_service.runtime.http import HttpClient, Reply, describe_failure
+from search_service.runtime.http import HttpClient, Reply
 from search_service.settings import Settings
 
 T = TypeVar("T")
 Params = Mapping[str, str | int]
 
-MAX_REPLY_BYTES = 48 << 20
 MAX_ATTEMPTS = 4
 MAX_REDIRECTS = 5
 FIRST_BACKOFF = 0.1
-# `Retry-After: 0` is no licence to spin.
+# `Retry-After: 0` has caused endless retry loops (mcp-atlassian PR 1544).
 MIN_THROTTLE_WAIT = 0.5
+_WORTH_RETRYING = (Transient, errors.Throttled)
 # The group is what stays: an escaped backslash, or a whole pair. Then half a pair, escaped or raw.
 _SURROGATES = re.compile(
     rb"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..|\xed[\xa0-\xbf][\x80-\xbf]", re.IGNORECASE
@@ -44,9 +43,7 @@ class Transport:
     """What all calls share."""
 
     def __init__(self, http: HttpClient, settings: Settings) -> None:
-        self.http = http
-        self.timeout = settings.confluence_timeout
-        self.slots = asyncio.Semaphore(settings.confluence_max_concurrency)
+        self.sender = Sender(http, settings)
         self.flights: SharedFlights[Reply] = SharedFlights()
 
 
@@ -76,7 +73,9 @@ class Requester:
         return decode(await self.get(url, params), shape)
 
     async def get(self, url: str, params: Params) -> Reply:
-        reply = await self._retrying(URL(url).with_query(params))
+        reply = await self._fetch(
+            Request(URL(url).with_query(params), is_sign_in=not self.is_limited)
+        )
         self.saw_unnamed_reply |= not names_user(reply)
         return reply
 
@@ -85,7 +84,7 @@ class Requester:
         target = URL(url)
         home, at_home = target.origin(), True
         for _ in range(MAX_REDIRECTS):
-            reply = await self._retrying(target, max_bytes, signed=at_home, is_file=True)
+            reply = await self._fetch(Request(target, max_bytes, is_signed=at_home, is_file=True))
             if reply.status == 200:
                 return reply
             try:
@@ -98,16 +97,25 @@ class Requester:
             at_home = at_home and target.origin() == home
         raise errors.NotConfluence("The download's redirects do not lead to a file.")
 
-    async def _retrying(
-        self, url: URL, max_bytes: int = MAX_REPLY_BYTES, signed: bool = True, is_file: bool = False
-    ) -> Reply:
-        attempts = tenacity.AsyncRetrying(
-            retry=tenacity.retry_if_exception_type((Transient, errors.Throttled)),
+    async def _fetch(self, request: Request) -> Reply:
+        try:
+            return await self._with_room(request)
+        except _WORTH_RETRYING as failure:
+            first_failure = [failure]
+
+        # Tenacity comes in only now, as its bookkeeping would cost time on every request.
+        async def attempt() -> Reply:
+            if first_failure:
+                raise first_failure.pop()
+            return await self._with_room(request)
+
+        retrying = tenacity.AsyncRetrying(
+            retry=tenacity.retry_if_exception_type(_WORTH_RETRYING),
             wait=_wait,
             stop=self._gives_up,
             reraise=True,
         )
-        return await attempts(self._shared_attempt, url, max_bytes, signed, is_file)
+        return await retrying(attempt)
 
     def _gives_up(self, state: tenacity.RetryCallState) -> bool:
         return (
@@ -117,9 +125,24 @@ class Requester:
             or (self.is_limited and state.upcoming_sleep >= self.call.time_left)
         )
 
-    async def _shared_attempt(self, url: URL, max_bytes: int, signed: bool, is_file: bool) -> Reply:
+    async def _with_room(self, request: Request) -> Reply:
+        """Each drop moves the call up a class of size, so there are few."""
+        if request.is_sign_in:
+            return await self._shared_attempt(request)
+        while True:
+            try:
+                reply = await self._shared_attempt(request)
+                break
+            except NoRoom as dropped:
+                size = dropped.size
+            # Outside the handler, whose traceback holds the part of the reply that came.
+            await self.call.room.reserve(size)
+        await self.call.room.receive(len(reply.body))
+        return reply
+
+    async def _shared_attempt(self, request: Request) -> Reply:
         """Identical requests share an attempt but retry apart, each within its call's limits."""
-        key = (self.account.credentials.identity, str(url), max_bytes, signed, is_file)
+        key = (self.account.credentials.identity, request, self.call.is_background)
         if key in self.transport.flights:
             metrics.SHARED_REQUESTS.inc()
         elif self._is_spent:
@@ -130,57 +153,8 @@ class Requester:
         else:
             self.call.requests_sent += 1
         return await self.transport.flights.run(
-            key, lambda: self._attempt(url, max_bytes, signed, is_file)
+            key, lambda: self.transport.sender.send(request, self.account, self.call)
         )
-
-    async def _attempt(self, url: URL, max_bytes: int, signed: bool, is_file: bool) -> Reply:
-        credentials = self.account.credentials
-        headers = {"Accept": "*/*" if is_file else "application/json"}
-        if signed and credentials.authorization:
-            headers["Authorization"] = credentials.authorization
-        async with self.transport.slots:
-            # Asked only now: a refusal may have come while this request waited for its turn.
-            self.account.check_usable()
-            reply = await self._send(url, headers, max_bytes)
-        if (reply.status == 200 and (is_file or reply.is_json)) or (
-            is_file and 300 <= reply.status < 400
-        ):
-            self.account.accepted_at = time.monotonic()
-            return reply
-        failure = failure_of(reply, credentials.advice)
-        if isinstance(failure, errors.Throttled):
-            metrics.THROTTLED.inc()
-            self.account.throttle(failure.retry_after)
-        elif isinstance(failure, errors.CredentialsRefused):
-            if is_file:
-                # A file host's 401 says nothing about the account.
-                raise errors.Forbidden(f"The download was refused ({reply.status}).")
-            if self.account.has_password:
-                self.account.refuse(failure)
-        raise failure
-
-    async def _send(self, url: URL, headers: Mapping[str, str], max_bytes: int) -> Reply:
-        status = "none"
-        try:
-            with metrics.CONFLUENCE_SECONDS.time():
-                async with asyncio.timeout(self.transport.timeout):
-                    reply = await self.transport.http.send(url, headers, max_bytes=max_bytes)
-            status = str(reply.status)
-        except TimeoutError:
-            raise errors.ConfluenceUnavailable(
-                f"Confluence did not answer within {self.transport.timeout:g} s"
-                " (CONFLUENCE_TIMEOUT). Try again."
-            ) from None
-        except (aiohttp.ClientError, OSError) as error:
-            lasting = isinstance(error, aiohttp.ClientSSLError | aiohttp.ClientHttpProxyError)
-            message = f"Cannot reach Confluence at {url.origin()}: {describe_failure(error)}."
-            if url.scheme == "https" and type(error) is aiohttp.ClientConnectionError:
-                # Under TLS 1.3 a client without a certificate is simply hung up on.
-                message += " If it always does, the site may need CONFLUENCE_CLIENT_CERT_FILE."
-            raise (errors.ConfluenceUnavailable if lasting else Transient)(message) from None
-        finally:
-            metrics.CONFLUENCE_REQUESTS.labels(status).inc()
-        return reply
 
 
 def decode(reply: Reply, shape: type[T]) -> T:
@@ -196,11 +170,6 @@ def decode(reply: Reply, shape: type[T]) -> T:
             f"The reply is not the JSON that Confluence's API sends ({error}). Try again, and"
             " check CONFLUENCE_BASE_URL if it goes on."
         ) from None
-
-
-def names_user(reply: Reply) -> bool:
-    """Data Center names the signed-in user in a header, for its access logs."""
-    return reply.headers.get("X-AUSERNAME", "") not in ("", "anonymous")
 
 
 def _asked_wait(state: tenacity.RetryCallState) -> float:

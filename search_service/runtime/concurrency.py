@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 T = TypeVar("T")
 
 
-def _overlook_failure(done: asyncio.Future[Any]) -> None:
+def overlook_failure(done: asyncio.Future[Any]) -> None:
     """A result that nobody needs in the end is not an unhandled error."""
     if not done.cancelled():
         done.exception()
@@ -22,7 +22,7 @@ class Tasks:
 
     def start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         task = asyncio.create_task(work)
-        task.add_done_callback(_overlook_failure)
+        task.add_done_callback(overlook_failure)
         self._tasks.append(task)
         return task
 
@@ -60,7 +60,7 @@ class SharedFlights(Generic[T]):
     ) -> T:
         if key not in self:
             started = self._flights[key] = _Flight(asyncio.ensure_future(work()))
-            started.task.add_done_callback(_overlook_failure)
+            started.task.add_done_callback(overlook_failure)
             started.task.add_done_callback(lambda _: self._forget(key, started))
         flight = self._flights[key]
         flight.waiters += 1

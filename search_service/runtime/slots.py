@@ -72,10 +72,6 @@ class FairSlots:
         # By caller and whether it is background work. The one served longest ago comes first.
         self._queues: dict[tuple[str, bool], _Queue] = {}
 
-    @property
-    def has_waiters(self) -> bool:
-        return bool(self._queues)
-
     def try_take(self, claimant: Claimant, weight: float = 1) -> Slot | None:
         slot = Slot(self, claimant.caller, claimant.is_background, weight)
         # Nobody is passed over: a waiter who may have a free slot is given it at once.
@@ -116,6 +112,13 @@ class FairSlots:
         self._held[slot.caller].remove(slot)
         if not self._held[slot.caller]:
             del self._held[slot.caller]
+        self._wake()
+
+    def resize(self, size: int) -> None:
+        self.size = size
+        self._wake()
+
+    def _wake(self) -> None:
         while self._used < self.size and (chosen := self._next()):
             granted, chosen.granted = chosen.granted, None
             self._leave_queue(chosen)

@@ -4,6 +4,7 @@ import asyncio
 import base64
 
 import pytest
+from prometheus_client import REGISTRY
 
 from confluence_search.v1 import search_service_pb2 as pb
 from search_service.demo import DemoConfluence, bundled_wiki
@@ -58,6 +59,27 @@ def every_call(stub, page_id, **options):
 def sent(site, part):
     """The logged requests whose path holds `part`."""
     return [request for request in site.requests if part in request.path]
+
+
+def held(site, part=""):
+    """Requests whose path holds `part` wait until the event is set."""
+    released, answer = asyncio.Event(), site._answer
+
+    async def answer_later(handler, kind, request, entry):
+        if part in request.path:
+            await released.wait()
+        return await answer(handler, kind, request, entry)
+
+    site._answer = answer_later
+    return released
+
+
+def calls_in_flight():
+    return REGISTRY.get_sample_value("search_service_calls_in_flight")
+
+
+def as_client(name):
+    return [("x-client-id", name)]
 
 
 async def until(condition):

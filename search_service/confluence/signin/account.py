@@ -2,12 +2,14 @@
 
 import math
 import time
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 import structlog
 
 from search_service.confluence.address import Address
 from search_service.confluence.signin.credentials import Credentials
+from search_service.confluence.signin.session import Sessions
 from search_service.errors import CredentialsRefused, Throttled
 
 # After the first refusal in a row, the second and so on. Data Center counts failed logins until one
@@ -34,8 +36,7 @@ class Account:
     credentials: Credentials
     login: Login | None = None
     is_cloud: bool = False
-    # When a request with these credentials last succeeded.
-    accepted_at: float = -math.inf
+    sessions: Sessions = field(default_factory=Sessions)
     _throttled_at: float = -math.inf
     _site_search_refused_at: float = -math.inf
     _held_until: float = -math.inf
@@ -49,9 +50,13 @@ class Account:
         return self.credentials.is_basic and not self.is_cloud
 
     @property
+    def has_token(self) -> bool:
+        return bool(self.credentials.authorization) and not self.has_password
+
+    @property
     def is_checked_on_every_call(self) -> bool:
         """Where replies do not name the user, nothing in them shows that a token has lapsed."""
-        return not (self.has_password or (self.login and self.login.names_user))
+        return self.has_token and not (self.login and self.login.names_user)
 
     @property
     def is_throttled(self) -> bool:
@@ -66,6 +71,11 @@ class Account:
 
     def check_usable(self) -> None:
         now = time.monotonic()
+        if self._refused_until == math.inf:
+            raise CredentialsRefused(
+                f"{self._refusal} They will not be sent again until a restart, to keep the account"
+                " from being locked."
+            )
         if now < self._refused_until:
             left = math.ceil(self._refused_until - now)
             pause = f"{left} s" if left < 120 else f"{math.ceil(left / 60)} minutes"
@@ -81,17 +91,40 @@ class Account:
 
     def confirm(self, login: Login) -> None:
         self.login, self.is_cloud = login, login.address.is_cloud
-        self.accepted_at, self._refusals = time.monotonic(), 0
+        if not self._is_paused:
+            self._refusals = 0
+
+    def accept_password(self, set_cookies: Iterable[str], reply_names_user: bool) -> None:
+        # In a pause, this is the late reply to a request from before the password was changed.
+        if not self._is_paused:
+            self._refusals = 0
+            self.sessions.open(set_cookies, replies_name_user=reply_names_user)
 
     def refuse(self, refusal: CredentialsRefused) -> None:
         """Refusals within one pause count as one: they are of requests that were sent together."""
-        if time.monotonic() < self._refused_until:
-            return
+        if not self._is_paused:
+            self._pause(refusal)
+
+    def note_failed_login(self, refusal: CredentialsRefused) -> None:
+        """Each one counts, as it does in Confluence."""
+        self.sessions.note_failed_login()
+        self._pause(refusal)
+
+    @property
+    def _is_paused(self) -> bool:
+        return time.monotonic() < self._refused_until
+
+    def _pause(self, refusal: CredentialsRefused) -> None:
         pauses = PASSWORD_PAUSES if self.has_password else TOKEN_PAUSES
-        pause = pauses[min(self._refusals, len(pauses) - 1)]
+        pause: float = pauses[min(self._refusals, len(pauses) - 1)]
         self._refusals += 1
+        if self.has_password and self._refusals >= len(pauses) and not self.credentials.from_caller:
+            # Nobody may be watching, and one more try would lock the account.
+            pause = math.inf
         self._refusal, self._refused_until = str(refusal), time.monotonic() + pause
-        structlog.get_logger().warning("credentials refused", cause=self._refusal, pause_s=pause)
+        structlog.get_logger().warning(
+            "credentials refused", cause=self._refusal, pause=f"{pause} s"
+        )
 
     def throttle(self, asked_wait: float) -> None:
         """A wait too long to sleep through holds back every call of the account."""

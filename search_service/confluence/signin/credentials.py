@@ -29,7 +29,7 @@ class Credentials:
         if ":" in username:
             raise SettingsError("CONFLUENCE_USERNAME must not hold a colon")
         try:
-            # Data Center decodes Basic as Latin-1; Cloud's tokens are ASCII.
+            # Data Center decodes Basic as Latin-1 (Kong/insomnia #1558, of Jira).
             pair = f"{username}:{secret}".encode("latin-1")
         except UnicodeEncodeError:
             raise SettingsError(
@@ -59,6 +59,8 @@ class Credentials:
 
     @property
     def advice(self) -> str:
+        if not self.authorization:
+            return "Set CONFLUENCE_API_TOKEN in place of CONFLUENCE_ANONYMOUS."
         if self.from_caller:
             return "Check X-Confluence-Authorization; a personal access token goes as Bearer."
         return (

@@ -9,7 +9,8 @@ from search_service import errors
 from search_service.confluence.address import Address, root_of
 from search_service.confluence.signin.account import Account, Login
 from search_service.confluence.signin.credentials import ANONYMOUS
-from search_service.confluence.transport import Requester, decode, names_user
+from search_service.confluence.signin.current_user import CURRENT_USER, names_user
+from search_service.confluence.transport import Requester, decode
 from search_service.settings import Settings
 
 
@@ -35,7 +36,7 @@ async def sign_in(requester: Requester, settings: Settings) -> Login:
     account = requester.account
     account.check_usable()
     # Until the site's kind is known, a refusal is judged here and not where it arrives.
-    trial = requester.for_sign_in(Account(account.credentials))
+    trial = requester.for_sign_in(Account(account.credentials, sessions=account.sessions))
     try:
         if account.login:
             address = account.login.address
@@ -124,8 +125,29 @@ async def _at_api_host(
         ) from None
 
 
+async def _as_visitor(requester: Requester, root: str) -> Login:
+    """With no account to ask about, sees that the site lets a visitor list its spaces."""
+    known = requester.account.login
+    is_cloud = known.address.is_cloud if known else False
+    if not known and root.endswith("/wiki"):
+        is_cloud = bool(await _cloud_id(requester, root))
+    spaces = "/api/v2/spaces" if is_cloud else "/rest/api/space"
+    try:
+        await requester.get(root + spaces, {"limit": 1})
+    except (errors.CredentialsRefused, errors.Forbidden, errors.NotFound) as failure:
+        # Cloud's v2 API answers 404 to those it does not let in (seen by markfluence).
+        if isinstance(failure, errors.NotFound) and not is_cloud:
+            raise
+        raise errors.CredentialsRefused(
+            f"Confluence does not let visitors in. {ANONYMOUS.advice}"
+        ) from None
+    return Login("anonymous", Address(root, root, is_cloud), names_user=False)
+
+
 async def _who_am_i(requester: Requester, api_root: str, site_url: str) -> Login:
-    reply = await requester.get(f"{api_root}/rest/api/user/current", {})
+    if not requester.account.credentials.authorization:
+        return await _as_visitor(requester, site_url)
+    reply = await requester.get(api_root + CURRENT_USER, {})
     user = decode(reply, _User)
     if user.type != "known":
         raise errors.CredentialsRefused(

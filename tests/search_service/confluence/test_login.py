@@ -5,16 +5,19 @@ import asyncio
 import grpc
 import pytest
 
-from search_service.confluence import client
 from search_service.confluence.signin import account
-from search_service.demo import Fault, User, bundled_wiki
+from search_service.demo import Fault, bundled_wiki
 from tests.support.access import (
     HEALTH,
     PAGE,
     SEARCH,
     WITH_PAT,
+    as_caller,
+    basic,
+    calls_in_flight,
     demo,
     every_call,
+    held,
     on_cloud,
     on_data_center,
     sent,
@@ -53,41 +56,28 @@ async def test_a_wrong_password_costs_one_failed_login(context_path):
 
 @on_data_center
 async def test_a_refusal_is_heard_even_if_its_caller_has_left(confluence):
-    confluence.behaviour.latency = 0.2
+    hold = held(confluence)
     async with service_for(confluence, confluence_api_token="wrong") as stub:
         probe = stub.CheckConfluence(HEALTH)
         await until(lambda: confluence.requests)
         probe.cancel()
+        await until(lambda: not calls_in_flight())
+        hold.set()
         await until(lambda: confluence.requests[0].ended)
         assert not (await stub.CheckConfluence(HEALTH)).ok
     assert [request.status for request in confluence.requests] == [401]
 
 
 @on_data_center
-async def test_a_second_refusal_pauses_for_a_day(confluence, monkeypatch):
+async def test_a_second_refusal_ends_the_tries(confluence, monkeypatch):
     monkeypatch.setattr(account, "PASSWORD_PAUSES", (0, account.PASSWORD_PAUSES[1]))
+    bob = as_caller(basic("bob", "wrong"))
     async with service_for(confluence, confluence_api_token="wrong") as stub:
-        probes = [await stub.CheckConfluence(HEALTH) for _ in range(4)]
-    assert confluence.failed_logins == {"alice": 2}
-    assert "1440 minutes" in probes[-1].error
-
-
-@on_data_center
-async def test_a_password_changed_between_calls_is_tried_alone(confluence, service, monkeypatch):
-    assert (await service.SearchContent(SEARCH)).results
-    monkeypatch.setattr(client, "PASSWORD_TRUST", 0)
-    monkeypatch.setattr(User, "password", "changed")
-    assert await storm(service) == {"CREDENTIALS_REFUSED"}
-    assert confluence.failed_logins == {"alice": 1}
-
-
-@on_data_center
-async def test_a_password_changed_under_load_stops_what_is_queued(confluence, monkeypatch):
-    async with service_for(confluence, confluence_max_concurrency=2) as stub:
-        assert (await stub.SearchContent(SEARCH)).results
-        monkeypatch.setattr(User, "password", "changed")
-        assert await storm(stub) == {"CREDENTIALS_REFUSED"}
-    assert confluence.failed_logins["alice"] in (1, 2)
+        stored = [await stub.CheckConfluence(HEALTH) for _ in range(4)]
+        own = [await stub.CheckConfluence(HEALTH, metadata=bob) for _ in range(4)]
+    assert confluence.failed_logins == {"alice": 2, "bob": 2}
+    assert "until a restart" in stored[-1].error
+    assert "1440 minutes" in own[-1].error
 
 
 @on_data_center
@@ -188,12 +178,14 @@ async def test_a_scoped_token_names_an_api_host_that_fails(confluence, monkeypat
 
 @on_data_center
 async def test_a_short_deadline_does_not_end_a_shared_sign_in(confluence, service):
-    confluence.behaviour.latency = 0.05
-    confluence.behaviour.faults = [Fault("throttle", "user/current", times=1, retry_after=1)]
+    hold = held(confluence)
+    confluence.behaviour.faults = [Fault("error", "user/current", times=1)]
     hasty = service.GetPageContent(PAGE, timeout=0.5)
-    await until(lambda: confluence.requests)
-    assert (await service.GetPageContent(PAGE)).id == "3008"
+    await until(lambda: confluence.requests or hasty.done())
+    patient = service.GetPageContent(PAGE)
     assert await hasty.code() == grpc.StatusCode.DEADLINE_EXCEEDED
+    hold.set()
+    assert (await patient).id == "3008"
 
 
 @on_data_center

@@ -3,12 +3,14 @@
 import asyncio
 import itertools
 from functools import partial
+from unittest.mock import AsyncMock
 
 import grpc
 import pytest
 from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 from prometheus_client import REGISTRY
+from tenacity import AsyncRetrying
 
 from confluence_search.v1 import search_service_pb2 as pb
 from search_service import errors
@@ -18,12 +20,14 @@ from search_service.confluence.signin.account import Account
 from search_service.confluence.signin.credentials import Credentials
 from search_service.demo import Fault
 from search_service.runtime.call import Call
-from search_service.runtime.http import HttpClient
+from search_service.runtime.http import HttpClient, Reply
 from search_service.settings import Settings
 from tests.support.access import (
     HEALTH,
     PAGE,
     SEARCH,
+    calls_in_flight,
+    held,
     on_data_center,
     sent,
     shorten_waits,
@@ -31,6 +35,8 @@ from tests.support.access import (
     with_token,
 )
 from tests.support.service import ALICE, failure_of, service_for, settings_for
+
+shared = partial(REGISTRY.get_sample_value, "search_service_confluence_shared_requests_total")
 
 
 @pytest.fixture
@@ -40,18 +46,23 @@ def quick(monkeypatch):
 
 @on_data_center
 async def test_all_calls_share_one_cap(confluence):
-    confluence.behaviour.latency = 0.01
+    hold = held(confluence, "/search")
     queries = ["отпуск", "vpn access", "release process", "backup schedule", "code review"]
     async with service_for(confluence, confluence_max_concurrency=3) as stub:
         calls = [stub.SearchContent(pb.SearchContentRequest(query=query)) for query in queries]
+        await until(lambda: confluence.in_flight == 3)
+        hold.set()
         assert all(reply.results for reply in await asyncio.gather(*calls))
     assert confluence.peak_in_flight == 3
 
 
 @on_data_center
 async def test_twins_in_flight_are_sent_once_and_not_remembered(confluence, service):
-    confluence.behaviour.latency = 0.1
-    pages = await asyncio.gather(*(service.GetPageContent(PAGE) for _ in range(10)))
+    hold, before = held(confluence, "/3008"), shared()
+    calls = [service.GetPageContent(PAGE) for _ in range(10)]
+    await until(lambda: shared() == before + 9)
+    hold.set()
+    pages = await asyncio.gather(*calls)
     assert {page.id for page in pages} == {"3008"}
     assert len(sent(confluence, "/3008")) == 1
     await service.GetPageContent(PAGE)
@@ -61,25 +72,32 @@ async def test_twins_in_flight_are_sent_once_and_not_remembered(confluence, serv
 @on_data_center
 async def test_a_twin_outlives_the_caller_who_sent_it(confluence, service):
     await service.CheckConfluence(HEALTH)
-    confluence.behaviour.latency = 0.3
-    shared = partial(REGISTRY.get_sample_value, "search_service_confluence_shared_requests_total")
+    hold = held(confluence)
     first, before = service.GetPageContent(PAGE), shared()
     await until(lambda: sent(confluence, "/3008"))
     second = service.GetPageContent(PAGE)
     await until(lambda: shared() > before)
     first.cancel()
+    await until(lambda: calls_in_flight() == 1)
+    hold.set()
     assert (await second).id == "3008"
     assert [request.status for request in sent(confluence, "/3008")] == [200]
 
 
 @on_data_center
-async def test_a_twin_retries_within_its_own_deadline(confluence, service):
+async def test_a_twin_retries_within_its_own_deadline(confluence, service, monkeypatch):
     await service.CheckConfluence(HEALTH)
-    confluence.behaviour.latency = 0.1
-    confluence.behaviour.faults = [Fault("throttle", times=1, retry_after=1)]
-    hasty = service.GetPageContent(PAGE, timeout=1)
+    hold, before = held(confluence), shared()
+    confluence.behaviour.faults = [Fault("throttle", times=1, retry_after=10)]
+    monkeypatch.setattr(
+        transport.tenacity, "AsyncRetrying", partial(AsyncRetrying, sleep=AsyncMock())
+    )
+    hasty = service.GetPageContent(PAGE, timeout=10)
     await until(lambda: sent(confluence, "/3008"))
-    assert (await service.GetPageContent(PAGE)).id == "3008"
+    patient = service.GetPageContent(PAGE)
+    await until(lambda: shared() > before)
+    hold.set()
+    assert (await patient).id == "3008"
     assert (await failure_of(hasty))[0] == "THROTTLED"
 
 
@@ -88,7 +106,7 @@ async def test_an_ended_call_stops_its_requests(confluence, service, ending):
     await service.CheckConfluence(HEALTH)
     confluence.behaviour.faults = [Fault("stall", "/search")]
     call = service.SearchContent(SEARCH, timeout=0.5 if ending == "deadline" else None)
-    await until(lambda: sent(confluence, "/search"))
+    await until(lambda: sent(confluence, "/search") or call.done())
     if ending == "cancel":
         call.cancel()
     await until(lambda: all(request.client_gone for request in sent(confluence, "/search")))
@@ -209,23 +227,64 @@ async def test_a_download_keeps_its_credentials_at_home(confluence):
     signed = []
 
     async def redirect(request):
-        signed.append("Authorization" in request.headers)
+        signed.append(("Authorization" in request.headers, "X-Sso" in request.headers))
         target = next(locations, None)
         return web.Response(status=302, headers={"Location": target}) if target else web.Response()
 
-    settings = Settings(**settings_for(confluence))
     async with (
         RawTestServer(redirect) as home,
         RawTestServer(redirect) as away,
-        HttpClient(settings) as http,
+        HttpClient(Settings(**settings_for(confluence))) as http,
     ):
+        sso = {"confluence_base_url": str(home.make_url("")), "confluence_headers": "X-SSO: s3cret"}
+        settings = Settings(**settings_for(confluence) | sso)
         account = Account(Credentials("Bearer token"))
         requester = transport.Requester(transport.Transport(http, settings), account, Call())
         start = home.make_url("/file")
         locations = iter(map(str, [start.with_user("me"), away.make_url("/"), start]))
         await requester.download(str(start), 100)
-        assert signed == [True, True, False, False]
+        assert signed == [(True, True), (True, True), (False, False), (False, False)]
         for broken in ["http://[broken", "file:///file", "https:nowhere"]:
             locations = iter([broken])
             with pytest.raises(errors.NotConfluence):
                 await requester.download(str(start), 100)
+
+
+async def test_a_slow_download_ends_only_on_silence():
+    async def trickle(request):
+        response = web.StreamResponse()
+        await response.prepare(request)
+        for _ in range(30):
+            await response.write(b"x")
+            await asyncio.sleep(0.05)
+        if request.path == "/stalls":
+            await asyncio.Future()
+        return response
+
+    async with RawTestServer(trickle) as site:
+        settings = Settings(
+            confluence_base_url=str(site.make_url("")), confluence_anonymous=True, no_proxy="*"
+        ).model_copy(update={"confluence_timeout": 1})
+        async with HttpClient(settings) as http:
+            sending = transport.Transport(http, settings)
+            requester = transport.Requester(sending, Account(Credentials("")), Call())
+            steady, stalled = await asyncio.gather(
+                *(requester.download(str(site.make_url(at)), 99) for at in ("/", "/stalls")),
+                return_exceptions=True,
+            )
+    assert steady.body == b"x" * 30
+    assert "CONFLUENCE_TIMEOUT" in str(stalled)
+
+
+@pytest.mark.parametrize(
+    ("sent_text", "read"),
+    [
+        (rb"a\ud83d", "a\ufffd"),
+        (rb"\uDE00b \ud83d\ude00", "\ufffdb \U0001f600"),
+        (rb"\ud83d\ud83d\ude00\u0416", "\ufffd\U0001f600Ж"),
+        (rb"\\ud83d \\\ud83d", "\\ud83d \\\ufffd"),
+        (b"a\xed\xa0\xbd", "a\ufffd"),
+    ],
+)
+def test_half_a_surrogate_pair_does_not_fail_a_reply(sent_text, read):
+    assert transport.decode(Reply(200, {}, b'["%s"]' % sent_text), list[str]) == [read]

@@ -10,8 +10,8 @@ import psutil
 import pytest
 
 from search_service.convert.files.dispatch import convert_file
-from search_service.errors import TooLarge, Unreadable
-from search_service.runtime import cost
+from search_service.errors import Overloaded, TooLarge, Unreadable
+from search_service.runtime import cost, processes
 from search_service.runtime.call import Call
 from search_service.runtime.workers import INLINE_MS, Workers
 from tests.support.access import until
@@ -33,12 +33,12 @@ def is_gone(pid):
         return True
 
 
-async def start_endless_job(workers, marker):
+async def start_endless_job(workers, marker, data=b""):
     script = (
         f"import os, pathlib, time; pathlib.Path({str(marker)!r}).write_text(str(os.getpid()));"
         "time.sleep(600)"
     )
-    job = asyncio.create_task(workers.run_isolated(Call(), exec, script))
+    job = asyncio.create_task(workers.run_isolated(Call(), exec, script.encode() + data))
     await until(lambda: marker.exists() and marker.read_text())
     return job, int(marker.read_text())
 
@@ -69,7 +69,7 @@ async def test_a_crash_is_reported_and_the_next_job_runs(workers):
 
 async def test_the_pool_recovers_when_an_idle_process_is_killed(workers):
     psutil.Process(await workers.run_isolated(Call(), os.getpid)).kill()
-    await until(lambda: not workers._files._pool.active)
+    await until(lambda: not workers._files._idle[0][0].active)
     assert await workers.run_isolated(Call(), abs, -1) == 1
 
 
@@ -92,6 +92,27 @@ async def test_stuck_attachments_hold_up_no_page_and_stop_when_cancelled(workers
         job.cancel()
     await until(lambda: all(is_gone(pid) for _, pid in stuck))
     assert await workers.run_isolated(Call(), abs, -1) == 1
+
+
+async def test_a_heavy_caller_leaves_a_process_for_others_and_for_light_jobs(workers, tmp_path):
+    padding = b"\n" * 100_000
+    stuck = [(await start_endless_job(workers, tmp_path / name, padding))[0] for name in "ab"]
+    queued = [asyncio.create_task(workers.run_isolated(Call(), len, padding)) for _ in range(5)]
+    assert await workers.run_isolated(Call(client="other"), len, padding) == len(padding)
+    assert await workers.run_isolated(Call(), len, b"light") == 5
+    with pytest.raises(Overloaded, match="busy with other conversions"):
+        await workers.run_isolated(Call(deadline=time.monotonic()), len, padding)
+    assert not any(job.done() for job in queued)
+    for job in stuck:
+        job.cancel()
+    assert await asyncio.gather(*queued) == [len(padding)] * 5
+
+
+async def test_an_idle_process_ends(workers, monkeypatch):
+    monkeypatch.setattr(processes, "IDLE_SECONDS", 0)
+    pid = await workers.run_isolated(Call(), os.getpid)
+    await until(lambda: is_gone(pid))
+    assert await workers.run_isolated(Call(), os.getpid) != pid
 
 
 PARENT = """
