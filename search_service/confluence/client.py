@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from typing import Literal
 
 from cachetools import LRUCache
 
@@ -72,10 +73,12 @@ class Confluence:
         call.user = login.username
         return login
 
-    def has_session(self) -> bool:
-        """Whether a session cookie has carried a request in place of the stored password."""
-        session = self._stored and self._stored.sessions.current
-        return bool(session and session.has_worked)
+    def stored_password_mode(self) -> Literal["session", "password"] | None:
+        """What has been carrying the stored account's requests, if it has a password."""
+        if not (self._stored and self._stored.has_password):
+            return None
+        session = self._stored.sessions.current
+        return "session" if session and session.has_worked else "password"
 
     async def _sign_in(self, requester: Requester) -> Login:
         account = requester.account

@@ -12,27 +12,32 @@ from tests.support.service import ALICE, failure_of, service_for, settings_for
 
 
 @pytest.fixture
-def doctor(capsys, monkeypatch):
+def doctor(capsys, monkeypatch, tmp_path):
     """Gives each check's line, by the check's name."""
     shorten_waits(monkeypatch)
+    monkeypatch.chdir(tmp_path)
 
     async def run(site, **overrides):
         settings = Settings(**settings_for(site) | overrides)
         async with assembled(settings) as service:
             passed = await diagnose(service, settings)
-        lines = {line.split()[1]: line for line in capsys.readouterr().out.splitlines()}
+        checks, access = capsys.readouterr().out.split("\n\nWho can see what\n")
+        lines = {line.split()[1]: line for line in checks.splitlines()}
         assert passed == (not any(line.startswith("FAIL") for line in lines.values()))
-        return lines
+        return lines | {line.split()[0]: line for line in access.splitlines()}
 
     return run
 
 
 async def test_a_sound_site_passes(confluence, doctor):
     lines = await doctor(confluence, confluence_spaces="ENG")
-    assert [line.split()[0] for line in lines.values()] == ["ok"] * 4 + ["skip"] * 2
+    assert all(lines[check].startswith("ok") for check in ("Connection", "Login", "Search", "Read"))
+    assert ("session cookie carries" in lines["Password"]) == (confluence.flavour == "datacenter")
+    assert "Only ENG" in lines["Spaces"]
     assert ("Cloud" if confluence.flavour == "cloud" else "Data Center") in lines["Login"]
 
 
+ANONYMOUS = {"confluence_api_token": None, "confluence_anonymous": True}
 SCOPED = {"confluence_api_token": ALICE.scoped_token}
 
 
@@ -41,6 +46,8 @@ SCOPED = {"confluence_api_token": ALICE.scoped_token}
     [
         ("datacenter", {}, {"confluence_api_token": "wrong"}, "Login", "refused the credentials"),
         ("datacenter", {"basic_auth": False}, {}, "Login", "switched off"),
+        ("datacenter", {}, ANONYMOUS, "Login", "does not let visitors in"),
+        ("cloud", {}, ANONYMOUS, "Login", "does not let visitors in"),
         ("datacenter", {"faults": [Fault("html")]}, {}, "Connection", "login page"),
         ("datacenter", {"faults": [Fault("login_redirect")]}, {}, "Connection", "login.action"),
         ("datacenter", {"faults": [Fault("firewall")]}, {}, "Connection", "firewall"),
@@ -89,3 +96,32 @@ async def test_what_cannot_be_reached_is_named(confluence, doctor):
 
 async def test_a_mistyped_space_is_named(confluence, doctor):
     assert '"EGN"' in (await doctor(confluence, confluence_spaces="HR,EGN"))["Search"]
+
+
+@on_data_center
+async def test_it_says_who_can_see_what(confluence, doctor, monkeypatch):
+    lines = await doctor(confluence)
+    assert "on this machine may call, with no token" in lines["MCP"]
+    assert "all that alice may read" in lines["Account"]
+    assert "Every space" in lines["Spaces"]
+    monkeypatch.setenv("MCP_HOST", "0.0.0.0")
+    monkeypatch.setenv("MCP_AUTH_TOKEN", "s3cret")
+    lines = await doctor(confluence, oauth_client_id="app")
+    assert "can reach 0.0.0.0 may call, with MCP_AUTH_TOKEN" in lines["MCP"]
+    assert "their own rights" in lines["Account"]
+
+
+@on_data_center
+async def test_a_site_that_ignores_sessions_is_named(confluence, doctor):
+    confluence.sessions.are_honoured = False
+    assert "two at a time" in (await doctor(confluence))["Password"]
+
+
+async def test_a_public_wiki_is_read_with_no_account(confluence, doctor):
+    confluence.behaviour.anonymous_access = True
+    lines = await doctor(confluence, **ANONYMOUS)
+    assert lines["Read"].startswith("ok")
+    assert "anonymous visitor" in lines["Account"]
+    async with service_for(confluence, **ANONYMOUS) as stub:
+        assert (await failure_of(stub.GetPageContent(PAGE)))[0] == "NOT_FOUND"
+    assert not any("Authorization" in request.headers for request in confluence.requests)

@@ -2,10 +2,12 @@ import os
 from pathlib import Path
 
 import pytest
+import yarl
 from structlog.testing import capture_logs
 
 from confluence_search.runtime.settings import UNPARSED_MARKER, SettingsError
 from confluence_search.runtime.wire import host_port
+from gateway.settings import GatewaySettings
 from search_service.settings import Settings
 
 URL = "http://127.0.0.1:8090"
@@ -106,6 +108,9 @@ BAD_URLS = ["", "wiki.example", "ftp://wiki", "http://", "http://a b", "http://a
     [
         *[("CONFLUENCE_BASE_URL", url) for url in [*BAD_URLS, "http://me:s3cret@wiki"]],
         ("CONFLUENCE_API_TOKEN", ""),
+        ("CONFLUENCE_ANONYMOUS", "true"),
+        ("CONFLUENCE_USERNAME", "CORP\anna"),
+        *[("CONFLUENCE_HEADERS", bad) for bad in ["s3cret", "{s3cret", "Authorization: s3cret"]],
         ("CONFLUENCE_SPACES", ","),
         ("CONFLUENCE_SPACES", "ENG;HR"),
         ("CONFLUENCE_TIMEOUT", "nan"),
@@ -166,3 +171,86 @@ def test_an_open_listener_is_refused_until_it_is_guarded(exposure, named, remedy
 @pytest.mark.parametrize("host", ["::1", "[::1]"])
 def test_an_ipv6_host_may_have_brackets(host):
     assert host_port(load(GRPC_HOST=host).grpc_host, 1) == "[::1]:1"
+
+
+NEAR_MISSES = {
+    "CONFLUENCE_SPACES": """CONFLUENCE_SPACE CONFLUENCE_SPACES_FILTER CONFLUENCE_SPACE_KEYS
+        CONFLUENCE_ALLOWED_SPACES CONFLUNCE_SPACES CONFLUENCE_SAPCES CONFLUENCE-SPACES
+        CONFLUENCE_MCP_SPACES CONFLUENCESPACES ALLOWED_SPACES SPACES_CONFLUENCE""",
+    "REQUIRE_CALLER_CREDENTIALS": """REQUIRE_CALLER_CREDENTIAL REQUIRE_CALLER_CREDS
+        REQUIRED_CALLER_CREDENTIALS MCP_REQUIRE_CALLER_CREDENTIALS REQUIRE_CREDENTIALS""",
+    "MCP_AUTH_TOKEN": "MCP_TOKEN MPC_AUTH_TOKEN MCP_API_KEY MCP_AUTH_TOKEN_FILE MCP_AUTH_TOKNE",
+    "GRPC_AUTH_TOKEN": "GRPC_TOKEN GPRC_AUTH_TOKEN",
+    "MCP_ALLOWED_HOSTS": "MCP_ALLOWED_HOST",
+    "GRPC_TLS": "GRPC_SSL GRPC_TLS_ENABLED",
+    "OAUTH_CLIENT_ID": "ATLASSIAN_OAUTH_CLIENT_ID OAUTH_CLIENTID CONFLUENCE_OAUTH_CLIENT_ID",
+}
+
+
+@pytest.mark.parametrize("kind", [Settings, GatewaySettings])
+@pytest.mark.parametrize("meant", NEAR_MISSES)
+def test_a_near_miss_of_a_safety_setting_stops_start_up(kind, meant):
+    for name in NEAR_MISSES[meant].split():
+        Path(".env").write_text(f"{name}=s3cret\n{meant}=\n")
+        with pytest.raises(SettingsError, match=rf"^{name} in \.env .* to {meant},"):
+            kind.load()
+        Path(".env").unlink()
+        os.environ[name] = "s3cret"
+        with pytest.raises(SettingsError, match=f"^{name} in the environment .* to {meant},"):
+            kind.load()
+        os.environ.clear()
+
+
+def test_a_near_miss_passes_beside_the_real_name_or_with_no_value():
+    Path(".env").write_text("CONFLUENCE_SPACES=HR\n")
+    assert load(CONFLUENCE_SPACES_FILTER="ENG", MCP_TOKEN="").confluence_spaces == ("HR",)
+
+
+def test_other_programs_variables_stop_nothing(caplog):
+    ordinary = """CONFLUENCE_SERVICE_HOST CONFLUENCE_MCP_PORT CONFLUENCE_PORT_8090_TCP_ADDR
+        CONFLUENCE_SPACES_SERVICE_HOST MCP_AUTH_PORT GRPC_TLS_SERVICE_PORT_HTTP CONFLUENCE_HOME
+        CONFLUENCE_NAMESPACE CONFLUENCE_WORKSPACE GCP_AUTH_TOKEN NPM_AUTH_TOKEN AUTH_TOKEN SPACES
+        AUTH0_CLIENT_ID AUTH_CLIENT_ID PUBLIC_URL APP_PUBLIC_URL ALLOWED_HOSTS GRPC_TRACE
+        GRPC_VERBOSITY GRPC_SSL_CIPHER_SUITES MCP_TIMEOUT MCP_TOOL_TIMEOUT CODESPACES"""
+    assert load(**dict.fromkeys(ordinary.split(), "1")).confluence_spaces == ()
+    assert not caplog.messages
+
+
+def test_an_unknown_name_in_the_file_gets_a_warning(caplog):
+    Path(".env").write_text(
+        "CONFLUENCE_TIMOUT=9\nCONFLUENCE_URL=x\nMCP_PORT=1\nczNjcmV0czNjcmV0czNj=="
+    )
+    load()
+    assert [message.partition(" in .env")[0] for message in caplog.messages] == [
+        "CONFLUENCE_TIMOUT",
+        "CONFLUENCE_URL",
+        "A name",
+    ]
+    assert "Did you mean CONFLUENCE_BASE_URL?" in caplog.text
+
+
+@pytest.mark.parametrize("written", [r"CORP\anna", r'"CORP\anna"', r"'CORP\anna'", r'"CORP\\anna"'])
+def test_a_domain_login_keeps_its_backslash(load_line, written):
+    os.environ["CONFLUENCE_API_TOKEN"] = "s3cret"
+    assert load_line(f"CONFLUENCE_USERNAME={written}").confluence_username == r"CORP\anna"
+
+
+def test_an_open_quote_swallows_no_setting():
+    Path(".env").write_text('\nCONFLUENCE_USERNAME="anna\nCONFLUENCE_SPACES=ENG\nNO_PROXY=a"\n')
+    with pytest.raises(SettingsError, match=r"line 2 .* quotes"):
+        load()
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "x-id: a=1, b, X-Key: s3c:ret",
+        "X-Id=a=1, b,X-Key=s3c:ret,",
+        '{"X-Id": "a=1, b", "X-Key": "s3c:ret"}',
+    ],
+)
+def test_headers_are_secrets_for_the_site_alone(written):
+    settings = load(CONFLUENCE_HEADERS=written)
+    assert settings.headers_for(yarl.URL(f"{URL}/rest")) == {"X-Id": "a=1, b", "X-Key": "s3c:ret"}
+    assert not settings.headers_for(yarl.URL("http://127.0.0.1:8091/rest"))
+    assert "s3c:" not in repr(settings)

@@ -56,3 +56,12 @@ def test_retry_after_as_a_date():
     header = formatdate(time.time() + 3600, usegmt=True)
     wait = failure_of(Reply(503, {"Retry-After": header}, b""), "").retry_after
     assert wait == pytest.approx(3600, abs=120)
+
+
+@pytest.mark.parametrize(
+    "words", ["Basic Authentication has been disabled", "Basic auth is not allowed for this user"]
+)
+def test_an_app_that_switches_basic_off_is_not_taken_for_a_firewall(words):
+    page = f"<html><h1>HTTP Status 403</h1><p><b>Message</b> {words}.</p></html>".encode()
+    failure = failure_of(Reply(403, {"Content-Type": "text/html"}, page), "")
+    assert "use a personal access token" in str(failure)

@@ -1,15 +1,16 @@
-"""`confluence-mcp doctor`: tries each thing that the service relies on, and says what to fix."""
+"""The checks, in the order in which they depend on each other."""
 
-import re
 from collections.abc import Awaitable, Callable
 
 import click
 
 from search_service import errors
 from search_service.confluence import cql
+from search_service.doctor.access import GatewayListener, who_sees_what
 from search_service.models.api import ModelFailed
 from search_service.rpc.servicer import SearchServicer
 from search_service.runtime.call import Call
+from search_service.search import quirks
 from search_service.settings import Settings
 
 
@@ -21,9 +22,19 @@ async def diagnose(service: SearchServicer, settings: Settings) -> bool:
     """Prints a line for each check. Whether all passed."""
     doctor = _Doctor(service, settings)
     passed = [await _report("Connection", doctor.connection)]
-    for name, check in [("Login", doctor.login), ("Search", doctor.search), ("Read", doctor.read)]:
+    for name, check in [
+        ("Login", doctor.login),
+        ("Search", doctor.search),
+        ("Read", doctor.read),
+        ("Password", doctor.password),
+    ]:
         passed.append(await _report(name, check if all(passed) else _blocked))
     passed += [await _report("LLM", doctor.llm), await _report("Reranker", doctor.reranker)]
+    click.echo("\nWho can see what")
+    for name, sentence in who_sees_what(
+        settings, GatewayListener.load(warn=False), doctor.user
+    ).items():
+        click.echo(f"      {name:<10}  {sentence}")
     return all(passed)
 
 
@@ -48,11 +59,13 @@ class _Doctor:
         self._settings = settings
         self._login: str | errors.ServiceError = ""
         self._page_id = ""
+        self.user = ""
 
     async def connection(self) -> str:
         """Signs in too, and only once: a second wrong password could lock the account."""
         try:
             if login := await self._confluence.check(Call()):
+                self.user = login.username
                 kind = "Cloud" if login.address.is_cloud else "Data Center"
                 self._login = (
                     f"Signed in to {kind} at {login.address.site_url} as {login.username}."
@@ -82,13 +95,7 @@ class _Doctor:
                     " admin whether the search index is built."
                 )
             self._page_id = pages[0].id
-            words = cql.Words(tuple(re.findall(r"\w+", pages[0].title)) or ("home",))
-            try:
-                await site.search(cql.site_search(words, filters), 1)
-            except errors.InvalidCql:
-                await site.search(cql.text_search([words], filters), 1)
-                return "Search works. The site lacks siteSearch, so `text` stands in for it."
-        return "Search works."
+            return f"Search works. {await quirks.describe(site)}"
 
     async def read(self) -> str:
         self._need_credentials()
@@ -100,6 +107,20 @@ class _Doctor:
             await site.comments(page)
             await site.spaces(1)
         return "Pages, children, attachments, comments and spaces can be listed and read."
+
+    async def password(self) -> str:
+        self._need_credentials()
+        match self._confluence.stored_password_mode():
+            case "session":
+                return "A session cookie carries the requests, so they go side by side."
+            case "password":
+                return (
+                    "No session cookie was seen to work, so requests may go only two at a time, to"
+                    " keep a changed password from locking the account. A personal access token is"
+                    " faster."
+                )
+            case _:
+                raise Skipped("None is in use, so nothing can lock the account.")
 
     async def llm(self) -> str:
         if not self._searcher.rewriter:
