@@ -24,6 +24,7 @@ class Bench:
     peer_path: str | None
     round_count: int
     scale: float
+    has_real_markup: bool
     targets: list[list[str]] = field(default_factory=list)
 
     def __post_init__(self):

@@ -80,6 +80,24 @@ def children(page):
     return Call("get_page_children", {"page_id": str(page)}, expected, peer)
 
 
+def tree(page):
+    return Call("get_page_children", {"page_id": str(page), "depth": 5}, _ids(*wiki.CHILDREN[page]))
+
+
+def history(page):
+    return Call("get_page_history", {"page_id": str(page)}, ['"number"'])
+
+
+def changes(limit):
+    return Call("list_changes", {"since": "100y", "limit": limit}, ['"author"'])
+
+
+def alternatives(page):
+    """The question, and three other wordings that each have some words of the title."""
+    words = wiki.title(page).lower().split()
+    return search(page, alternatives=[" ".join(words[at : at + 3]) for at in range(3)])
+
+
 def spaces():
     return Call("list_spaces", {}, [f'"key":"{key}"' for key in wiki.SPACES])
 

@@ -3,6 +3,8 @@
 import asyncio
 import time
 from functools import partial
+from itertools import cycle, islice
+from pathlib import Path
 from statistics import fmean
 
 import click
@@ -20,6 +22,8 @@ from tests.benchmarks.servers import (
     peer_option,
     peer_server,
 )
+from tests.support.processes import COMMAND, spawned
+from tests.support.service import ALICE
 
 CLIENTS = 16
 SLOW_SITE = {"latency": 0.12, "storage_body_latency": 0.002, "view_body_latency": 0.015}
@@ -29,10 +33,18 @@ SMALL_CALL_GAP = 0.025
 
 
 async def throughput(bench):
+    def generated():
+        return bench.pages(bench.scaled(240)) + bench.articles(bench.scaled(60))
+
+    def real():
+        return list(islice(cycle(wiki.REAL_PAGES), bench.scaled(300)))
+
     kinds = {
-        "Page reads as Markdown": (calls.read, 3),
-        "One-request searches": (partial(calls.search, multi_pass=False), 2),
+        "Generated pages read": (calls.read, generated, 8),
+        "One-request searches": (partial(calls.search, multi_pass=False), generated, 5),
     }
+    if bench.has_real_markup:
+        kinds["Real pages read"] = (calls.read, real, 8)
     rates, costs = Samples(), Samples()
 
     async def client(side, queue):
@@ -40,8 +52,8 @@ async def throughput(bench):
             await bench.time(side, call)
 
     for sides in bench.rounds("throughput"):
-        for kind, (build, _) in kinds.items():
-            pages = bench.pages(bench.scaled(240)) + bench.articles(bench.scaled(60))
+        for kind, (build, pick, _) in kinds.items():
+            pages = pick()
             for side in sides:
                 queue = iter([build(page) for page in pages])
                 watched = (bench.peer if side == PEER else bench.ours).running, bench.demo.running
@@ -52,7 +64,7 @@ async def throughput(bench):
                 rates[side, kind].append(1000 * len(pages) / took)
                 for whose, one, start in zip(("server", "demo"), watched, before, strict=True):
                     costs[side, kind, whose].append((sum(cpu_times(one)) - start) / len(pages))
-    for kind, (_, wanted) in kinds.items():
+    for kind, (_, _, wanted) in kinds.items():
         ratio = rates.median(OURS, kind) / rates.median(PEER, kind)
         target = f"{wanted} times the peer (is {ratio:.1f})"
         measure = f"{kind} a second, {CLIENTS} clients"
@@ -77,6 +89,10 @@ async def latency(bench):
                 for state in ("cold", "warm"):
                     took, *_ = await _default_search(bench, side, calls.search(page), state)
                     times[side, state].append(took)
+                await bench.demo.edit_everything()
+                before, _ = await bench.demo.counts()
+                times[side, "alternatives"].append(await bench.time(side, calls.alternatives(page)))
+                times[side, "requests"].append((await bench.demo.counts())[0] - before)
     await bench.demo.behave()
     sequence, plain = times.median(OURS, "sequence"), times.median(OURS, "plain")
     faster, slower = sequence / times.median(OURS, "cold"), times.median(OURS, "warm") / plain
@@ -85,6 +101,11 @@ async def latency(bench):
     bench.target("Slow site: cold default search, ms", times.by_side("cold"), target, faster >= 4)
     target = f"under 2 times one plain query (is {slower:.1f})"
     bench.target("Slow site: warm default search, ms", times.by_side("warm"), target, slower < 2)
+    ratio = times.median(OURS, "alternatives") / times.median(OURS, "cold")
+    requests = max(times[OURS, "requests"])
+    target = f"1.25 times a default search (is {ratio:.2f}), 7 requests (is {requests})"
+    measure, is_met = "Slow site: cold, three alternatives, ms", ratio <= 1.25 and requests <= 7
+    bench.target(measure, times.by_side("alternatives"), target, is_met)
 
 
 async def _variants_in_sequence(bench, page):
@@ -201,14 +222,15 @@ async def start(bench):
                 figures[side, "MB"].append(server.memory())
     is_met = figures.median(OURS, "ms") <= figures.median(PEER, "ms")
     bench.target("Start to first answer, ms", figures.by_side("ms"), "at most the peer's", is_met)
-    is_met = figures.median(OURS, "MB") < 300
-    bench.target("Idle memory after it, MB", figures.by_side("MB"), "under 300", is_met)
+    is_met = figures.median(OURS, "MB") < 200
+    bench.target("Idle memory after it, MB", figures.by_side("MB"), "under 200", is_met)
 
 
 def _tool_cases(page, article):
     return {
         "multi_pass=false": calls.search(page, multi_pass=False),
         "default": calls.search(page),
+        "three alternatives": calls.alternatives(page),
         "default, 50 long pages": calls.search(article, 50, space_key=wiki.ARTICLE_SPACE),
         "score_merge=true": calls.search(page, score_merge=True),
         "1 row": calls.cql(page, 1),
@@ -224,6 +246,10 @@ def _tool_cases(page, article):
         "HTML, 5 MB": calls.html(wiki.PAGE_5_MB),
         "10 children": calls.children(wiki.FEW_CHILDREN),
         "200 children (the peer gives 50)": calls.children(wiki.MANY_CHILDREN),
+        "200 children, depth 5": calls.tree(wiki.MANY_CHILDREN),
+        "versions": calls.history(page),
+        "25 changes": calls.changes(25),
+        "1,000 changes": calls.changes(1000),
         f"{len(wiki.SPACES)} spaces": calls.spaces(),
         "": calls.health(),
     }
@@ -249,17 +275,40 @@ async def tools(bench):
     table("Every tool, ms", ["Tool", "Input", *(", ".join(column) for column in columns)], lines)
 
 
-PARTS = {part.__name__: part for part in (throughput, latency, cpu, fairness, start, tools)}
+async def commands(bench):
+    """Each starts a search service of its own."""
+    settings = {"confluence_base_url": bench.demo.url, "confluence_api_token": ALICE.token}
+    cases = {
+        "--version": ["--version"],
+        "search": ["search", wiki.question(wiki.PAGES[1])],
+        "export, 11 pages": ["export", "--ancestor", str(wiki.FEW_CHILDREN)],
+        "export, 600 long pages": ["export", "--space", wiki.ARTICLE_SPACE],
+        "doctor": ["doctor"],
+    }
+    times = Samples()
+    for _ in bench.rounds("commands"):
+        for name, arguments in cases.items():
+            began = time.perf_counter()
+            async with spawned([COMMAND, *arguments], **settings) as process:
+                await process.communicate()
+            times[name,].append(1000 * (time.perf_counter() - began))
+            expect(process.returncode == 0, f"{name} ended with {process.returncode}")
+    table("Commands, start to end", ["Command", "ms"], [[name, times.cell(name)] for name in cases])
 
 
-async def _run(parts, peer_path, rounds, scale):
+PARTS = {
+    part.__name__: part for part in (throughput, latency, cpu, fairness, start, tools, commands)
+}
+
+
+async def _run(parts, peer_path, rounds, scale, markup):
     async with (
-        generated_demo() as demo,
+        generated_demo(markup) as demo,
         our_server(demo) as ours,
         peer_server(demo, peer_path) as peer,
         grpc_client(ours.grpc_port) as grpc,
     ):
-        bench = Bench(demo, ours, peer, grpc, peer_path, rounds, scale)
+        bench = Bench(demo, ours, peer, grpc, peer_path, rounds, scale, bool(markup))
         progress("Warming up")
         for page in bench.pages(20):
             for side in SIDES:
@@ -275,10 +324,17 @@ async def _run(parts, peer_path, rounds, scale):
 @click.argument("parts", type=click.Choice(list(PARTS)), nargs=-1)
 @click.option("--rounds", type=click.IntRange(1), default=3, help="Figures are their medians.")
 @click.option("--scale", type=click.FloatRange(0, 4), default=1.0, help="Scales a round's calls.")
+@click.option(
+    "--markup",
+    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+    multiple=True,
+    help="A folder with pages as a real Confluence rendered them, as .html files.",
+)
 @peer_option
-def main(parts, rounds, scale, peer_path):
+def main(parts, rounds, scale, markup, peer_path):
     """Measure speed: the parts named, or all."""
-    asyncio.run(_run(parts or PARTS, peer_path, rounds, scale))
+    files = [str(file) for folder in markup for file in sorted(folder.glob("*.html"))]
+    asyncio.run(_run(parts or PARTS, peer_path, rounds, scale, files))
 
 
 if __name__ == "__main__":

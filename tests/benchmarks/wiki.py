@@ -3,7 +3,8 @@
 import asyncio
 import sys
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, cycle
+from pathlib import Path
 from random import Random
 
 from aiohttp import web
@@ -18,6 +19,7 @@ from tests.support.service import ALICE
 HOME, FEW_CHILDREN, MANY_CHILDREN, PAGE_100_KB, PAGE_5_MB, SMALL_PDF, LARGE_PDF = range(1000, 1007)
 PAGES = range(10_000, 12_400)  # 2 to 12 KB of storage
 ARTICLES = range(20_000, 20_600)  # 15 to 30 KB
+REAL_PAGES = range(30_000, 30_100)  # rendered by a real Confluence, if any files are given
 CHILDREN = {FEW_CHILDREN: PAGES[:10], MANY_CHILDREN: PAGES[10:210]}
 ARTICLE_SPACE = "DOCS"
 SPACES = [*(f"TEAM{number}" for number in range(40)), ARTICLE_SPACE]
@@ -46,11 +48,15 @@ def generate():
     random = Random(0)
     parents = {child: parent for parent, children in CHILDREN.items() for child in children}
     sizes = dict.fromkeys([HOME, *CHILDREN], 2000) | {PAGE_100_KB: 100_000, PAGE_5_MB: 5_000_000}
-    contents = [_page(page, SPACES[0], size) for page, size in sizes.items()]
+    contents = [generated_page(page, SPACES[0], size) for page, size in sizes.items()]
     for page in PAGES:
         space = SPACES[0] if page in parents else random.choice(SPACES[:-1])
-        contents.append(_page(page, space, random.triangular(2e3, 12e3, 2e3), parents.get(page)))
-    contents += [_page(page, ARTICLE_SPACE, random.uniform(15e3, 30e3)) for page in ARTICLES]
+        contents.append(
+            generated_page(page, space, random.triangular(2e3, 12e3, 2e3), parents.get(page))
+        )
+    contents += [
+        generated_page(page, ARTICLE_SPACE, random.uniform(15e3, 30e3)) for page in ARTICLES
+    ]
     contents += [_attachment(number, length) for number, length in _PDF_PAGES.items()]
     return Wiki([Space(key, key.title()) for key in SPACES], contents)
 
@@ -75,7 +81,7 @@ def _writer(random, is_russian):
     return lambda count: " ".join(random.choices(words, cum_weights=totals, k=count))
 
 
-def _page(page, space, size, parent=None):
+def generated_page(page, space, size, parent=None):
     random = Random(page)
     say = _writer(random, page % 2)
     blocks = [f"<p>{first_word(page)} {title(page)}. {say(20)}.</p>"]
@@ -127,6 +133,19 @@ def _attachment(number, length):
     return Content(str(number), "attachment", SPACES[0], f"{number}.pdf", parent=str(HOME), **file)
 
 
+def _with_real_markup(wiki, files):
+    """Adds pages that the demo serves as the files have them, and does not render itself."""
+    views, render = {}, view.render
+    for page, file in zip(REAL_PAGES, cycle(files), strict=False):
+        wiki.contents.append(Content(str(page), "page", SPACES[0], title(page)))
+        markup = Path(file).read_text(encoding="utf-8")
+        views[str(page)] = f"<p>{first_word(page)}</p>{markup}<p>{last_word(page)}</p>"
+    view.render = lambda site, content, *more, **named: (
+        views.get(content.id) or render(site, content, *more, **named)
+    )
+    return wiki
+
+
 def _prime(demo):
     """The demo is slow the first time it renders or excerpts a page. No server should pay that."""
     for entry in demo._index._entries:
@@ -135,8 +154,8 @@ def _prime(demo):
         view.render(demo._site, content, ALICE)
 
 
-async def _serve(port, control_port):
-    demo = DemoConfluence(generate(), port=port)
+async def _serve(port, control_port, markup):
+    demo = DemoConfluence(_with_real_markup(generate(), markup), port=port)
 
     async def behave(request):
         fields = await request.json()
@@ -161,4 +180,4 @@ async def _serve(port, control_port):
 
 
 if __name__ == "__main__":
-    asyncio.run(_serve(*map(int, sys.argv[1:])))
+    asyncio.run(_serve(*map(int, sys.argv[1:3]), sys.argv[3:]))

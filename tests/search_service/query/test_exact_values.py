@@ -141,7 +141,9 @@ def test_what_names_one_thing_is_an_exact_value(text):
     assert is_exact_value(text)
 
 
-@pytest.mark.parametrize("text", ["2.5", "2024", "50000", "9:30", "2-х", "top-10", "defaced", "C++"])
+@pytest.mark.parametrize(
+    "text", ["2.5", "2024", "50000", "9:30", "2-х", "top-10", "defaced", "C++"]
+)
 def test_what_any_page_may_mention_is_not(text):
     assert not is_exact_value(text)
 
