@@ -48,8 +48,8 @@ class Buffers:
 
     def take(self, client: str, size: int) -> None:
         """Drops stalled clients to make room. Raises CallFailed if that is not enough."""
-        # One answer larger than the limit still passes, alone.
-        needed = min(size + RESERVE_BYTES * (size > _LARGE_BYTES), self._shares.limit)
+        # An answer too large to leave the reserve still passes, when little else is held.
+        needed = min(size + RESERVE_BYTES * (size > _LARGE_BYTES), LIMIT_BYTES - RESERVE_BYTES)
         while not self._shares.has_room(client, needed):
             longest, since = next(iter(self.waiting.items()), (None, math.inf))
             if not longest or time.monotonic() - since < STALL_SECONDS_WHEN_FULL:

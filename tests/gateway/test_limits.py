@@ -160,3 +160,8 @@ async def test_a_burst_of_large_replies_waits_for_clients_that_read(service, mon
     async with running_gateway(service.address) as gateway:
         answers = await asyncio.gather(*(gateway.post(page_call()) for _ in range(24)))
         assert all([len(await answer.text()) > 2 * PAGE_BYTES for answer in answers])
+
+
+async def test_an_answer_over_the_whole_limit_passes_alone(small_gateway, service):
+    service.reply = GetPageContentResponse(view_html="x" * buffers.LIMIT_BYTES)
+    assert len(await (await small_gateway.post(page_call())).text()) > 2 * buffers.LIMIT_BYTES
