@@ -16,7 +16,6 @@ EXCEPTIONS = {
     ("datacenter", r"/rest/experimental/content/\d+/version", None): (
         "The description has no list of versions. The client does without where this is missing."
     ),
-    ("datacenter", r"/rest/oauth2/.*", None): "The OAuth provider is documented apart from REST.",
 }
 
 
