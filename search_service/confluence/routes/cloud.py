@@ -98,7 +98,7 @@ class Cloud(Site):
         """Fills in where the content is. The row is believed only as far as v2 agrees with it."""
         if not item.space_id:
             owner_id = item.page_id or item.blog_post_id
-            # The index may still place a moved page in its old space, too risky with an allowlist.
+            # The index may still place a moved page in its old space, so an allowlist asks v2.
             is_trusted = row and row.space.key and not self.allowlist
             if row and is_trusted and row.container and owner_id in (row.container.id, None):
                 content.container = row.container

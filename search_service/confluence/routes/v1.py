@@ -200,12 +200,16 @@ class ContentJson(Json):
         if self.extensions:
             content.media_type = self.extensions.media_type or content.media_type
             content.file_size = self.extensions.file_size
-        if self.children and self.children.comment:
-            content.has_comments = bool(self.children.comment.results)
-        elif self.child_types and self.child_types.comment:
-            content.has_comments = self.child_types.comment.value
+        content.has_comments = self.type in ("page", "blogpost") and self._has_comments()
         content.download_path = self.links.download
         return content
+
+    def _has_comments(self) -> bool:
+        if self.children and self.children.comment:
+            return bool(self.children.comment.results)
+        return bool(
+            self.child_types and self.child_types.comment and self.child_types.comment.value
+        )
 
 
 class Container(Json):
