@@ -66,9 +66,10 @@ class Gate:
             memory=self._memory,
         )
         audit, outcome = Audit(method, request, call, request_id), "cancelled"
+        leave = None
         try:
             self._check_token(metadata.get("authorization", ""))
-            self._admit(method, call, context, is_stream)
+            leave = self._admit(method, call, context, is_stream)
             yield call, audit
         except Exception as error:
             failure = error if isinstance(error, errors.ServiceError) else _internal(request_id)
@@ -81,6 +82,9 @@ class Gate:
             seconds = time.monotonic() - started
             metrics.count_call(method, outcome, seconds)
             audit.write(outcome, ms=round(seconds * 1000))
+        if leave:
+            # The status may wait behind a message that a stalled reader has not taken.
+            leave()
         await context.abort_with_status(status)
 
     def _check_token(self, authorization: str) -> None:
@@ -89,7 +93,10 @@ class Gate:
                 "The search service wants the metadata `authorization: Bearer <GRPC_AUTH_TOKEN>`."
             )
 
-    def _admit(self, method: str, call: Call, context: Context, is_stream: bool) -> None:
+    def _admit(
+        self, method: str, call: Call, context: Context, is_stream: bool
+    ) -> Callable[[], None]:
+        """Takes a slot. Gives the function that frees it, which the end of the RPC calls too."""
         is_probe = method == "CheckConfluence"
         slots, kind = self._probes if is_probe else self._streams if is_stream else self._calls
         if not (slot := slots.try_take(Claimant(call.claimant.caller))):
@@ -98,14 +105,16 @@ class Gate:
                 " for other callers. Try again in a moment."
             )
 
-        def leave(_: object) -> None:
-            slot.release()
-            call.room.close()
-            metrics.CALLS_IN_FLIGHT.dec()
+        def leave(*_: object) -> None:
+            if slot.is_held:
+                slot.release()
+                call.room.close()
+                metrics.CALLS_IN_FLIGHT.dec()
 
         metrics.CALLS_IN_FLIGHT.inc()
         # Not when the handler returns: a response takes memory until its reader has taken it.
         context.add_done_callback(leave)  # type: ignore[arg-type]
+        return leave
 
 
 class _Gated(Protocol):
@@ -152,8 +161,10 @@ async def _write(context: Context, response: Message) -> None:
         async with asyncio.timeout(STREAM_SILENCE_SECONDS):
             await context.write(response)
     except TimeoutError:
-        # No status could get past the message that the reader has not taken.
-        raise asyncio.CancelledError from None
+        raise errors.Overloaded(
+            f"The stream was ended, as nothing was read from it for {STREAM_SILENCE_SECONDS:g} s."
+            " Go on from the last cursor."
+        ) from None
 
 
 def _internal(request_id: str) -> errors.ServiceError:

@@ -1,16 +1,26 @@
 """Each call leaves one line: who, which tool and which content. Query text only on request."""
 
+import asyncio
 import json
 import logging
 
+import grpc
 import pytest
 import structlog
 
 from confluence_search.runtime.logs import configure_logs
 from confluence_search.v1 import search_service_pb2 as pb
-from search_service.rpc import audit
+from search_service.rpc import audit, calls
+from search_service.rpc.servicer import SearchServicer
 from search_service.search.searcher import Searcher
-from tests.support.access import SEARCH, as_caller, as_client, on_data_center
+from tests.support.access import (
+    SEARCH,
+    as_caller,
+    as_client,
+    calls_in_flight,
+    on_data_center,
+    until,
+)
 from tests.support.service import BOB, failure_of
 
 pytestmark = on_data_center
@@ -43,14 +53,37 @@ async def test_the_line_names_the_person_the_tool_and_the_content(service, logge
     assert (missing["outcome"], missing["content_ids"]) == ("not_found", [])
 
 
-async def test_a_stream_s_lines_list_every_page(service, logged, monkeypatch):
+@pytest.fixture
+def plain_export(monkeypatch):
+    """Stands in for the export: pages of 100 KB, as many as the request's cursor says."""
+
+    async def ExportContent(self, request, call):
+        assert call.is_background
+        for number in range(int(request.cursor)):
+            yield pb.ExportContentResponse(id=str(number), markdown="x" * 100_000)
+
+    monkeypatch.setattr(SearchServicer, "ExportContent", calls.streaming_rpc(ExportContent), False)
+
+
+async def test_a_stream_s_lines_list_every_page(plain_export, service, logged, monkeypatch):
     monkeypatch.setattr(audit, "_IDS_PER_PART", 5)
     lines = logged()
-    request = pb.ExportContentRequest(space_key="ENG")
+    request = pb.ExportContentRequest(cursor="12")
     exported = [page.id async for page in service.ExportContent(request)]
-    *parts, last = written = lines()
+    written = lines()
     assert [id for line in written for id in line["content_ids"]] == exported
-    assert ({part["outcome"] for part in parts}, last["outcome"]) == ({"continues"}, "ok")
+    assert [line["outcome"] for line in written] == ["continues", "continues", "ok"]
+
+
+async def test_a_stream_that_is_not_read_is_ended(plain_export, service, monkeypatch):
+    monkeypatch.setattr(calls, "STREAM_SILENCE_SECONDS", 0.3)
+    stream = service.ExportContent(pb.ExportContentRequest(cursor="10000"))
+    await stream.read()
+    await until(lambda: not calls_in_flight())
+    with pytest.raises(grpc.aio.AioRpcError, match="nothing was read"):
+        async with asyncio.timeout(10):
+            while await stream.read():
+                pass
 
 
 @pytest.mark.parametrize("queries", [False, True])
