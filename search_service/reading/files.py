@@ -39,12 +39,6 @@ class Files:
                 self._converted[key] = converted
         return converted
 
-    async def text(self, site: Site, file: Content) -> str:
-        converted = await self.read(site, file)
-        if converted.image:
-            raise errors.Unreadable(f'"{file.title}" is of an unsupported type.')
-        return converted.markdown
-
 
 def _size(converted: Converted) -> int:
     return len(converted.markdown) + (len(converted.image.data) if converted.image else 0)

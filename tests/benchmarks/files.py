@@ -122,9 +122,10 @@ def timed(process, path):
     return json.loads(process.stdout.readline())
 
 
-def words_of(text):
-    """markitdown adds words of its own, and runs those of some PDFs together."""
-    return set(re.findall(r"[^\W\d_]{3,}", text))
+def share_found(ours, theirs):
+    """Of markitdown's words. It adds a few of its own, and runs those of some PDFs together."""
+    letters, words = re.sub(r"[\W\d_]", "", ours), set(re.findall(r"[^\W\d_]{3,}", theirs))
+    return sum(word in letters for word in words) / len(words)
 
 
 @click.command()
@@ -145,11 +146,11 @@ def main(files, peer, rounds):
         for path in [*generated(folder), *files]:
             progress(path.name)
             # The first reading also imports the libraries, and is not timed.
-            found, expected = (words_of(timed(side, path)[1]) for side in (ours, theirs))
+            share = share_found(*(timed(side, path)[1] for side in (ours, theirs)))
             samples = [[timed(side, path)[0] for side in (ours, theirs)] for _ in range(rounds)]
             times = [1000 * median(side) for side in zip(*samples, strict=True)]
             totals = [total + time for total, time in zip(totals, times, strict=True)]
-            lines.append(row(path.name, times, f"{len(found & expected) / len(expected):.0%}"))
+            lines.append(row(path.name, times, f"{share:.0%}"))
     table(
         f"Converting a file, in milliseconds of CPU. Target: {TARGET} times as fast",
         ["File", "Ours", PEER, "Times as fast", "Target", "Its words that we have"],

@@ -25,6 +25,7 @@ def mend(package: Package) -> Mended:
         _mend_text(span, looks.get(attribute(span, "style-name")), mended)
     for sheet in root.iterfind(".//{*}spreadsheet"):
         _mend_cells(sheet, looks, mended)
+    _warn_of_looks(root, mended)
     for comment in root.findall(".//{*}annotation"):
         comment.text, comment[:] = f" [Comment: {' '.join(_paragraphs(comment))}] ", []
         comment.tag = f"{_TEXT}span"
@@ -47,6 +48,24 @@ def mend(package: Package) -> Mended:
     package.replace(_CONTENT, root)
     mended.data = package.saved()
     return mended
+
+
+def _warn_of_looks(root: Element, mended: Mended) -> None:
+    coloured = {
+        attribute(style, "name")
+        for style in root.iterfind(".//{*}style")
+        if attribute(style.find("{*}table-cell-properties"), "background-color").startswith("#")
+    }
+    empty_cells = (cell for cell in root.iterfind(".//{*}table-cell") if not len(cell))
+    if any(attribute(cell, "style-name") in coloured for cell in empty_cells):
+        mended.warn("The colours of empty cells are not shown.")
+    hiders = ("table-row", "table-column", "table-properties", "drawing-page-properties")
+    if any(
+        attribute(one, "visibility", "visible") != "visible" or attribute(one, "display") == "false"
+        for tag in hiders
+        for one in root.iterfind(f".//{{*}}{tag}")
+    ):
+        mended.warn("Hidden sheets, rows, columns and slides are shown like the others.")
 
 
 def _mend_cells(sheet: Element, looks: dict[str, Element | None], mended: Mended) -> None:

@@ -230,3 +230,10 @@ def test_open_document_keeps_raised_and_struck_text_and_comments(kind, around, h
     markdown = markdown_of(open_document(kind, around.format(paragraph)), "a.odt")
     assert markdown.startswith(heading)
     assert to_markdown("<s>5</s>10<sup>6</sup> [Comment: Why?]", "") in markdown
+
+
+def test_open_document_says_that_it_shows_hidden_rows():
+    row = '<table:table-row table:visibility="collapse"><table:table-cell><text:p>7</text:p>'
+    body = f"<table:table>{row}</table:table-cell></table:table-row></table:table>"
+    file = converted(open_document("spreadsheet", body), "a.ods")
+    assert ("| 7 |" in file.markdown, "Hidden" in file.warnings[0]) == (True, True)
