@@ -12,10 +12,11 @@ from search_service.errors import TooLarge
 
 MAX_HTML_CHARS = 20_000_000
 MAX_DEPTH = 500
+PIN = "x-pinned-"
 HEADINGS = "h1, h2, h3, h4, h5, h6"
 
 _VOID = "area|base|br|col|embed|hr|img|input|link|meta|param|source|track|wbr"
-_SELF_CLOSED = re.compile(rf"<(?!(?:{_VOID})\b)([a-z][\w:-]*+)[^<>]*+(?<=/)>", re.IGNORECASE)
+_OPEN_TAG_START = re.compile(rf"<(?!(?:{_VOID})\b)([a-z][\w:-]*+)[^<>]*+", re.IGNORECASE)
 _NESTING_TAG = re.compile(rf"<(/?)(?!(?:{_VOID}|p|li|dd|dt|tr|td|th|option)\b)[a-z]", re.IGNORECASE)
 # With fewer tags than this, even the deepest nesting parses quickly.
 _FEW_TAGS = 5000
@@ -24,23 +25,40 @@ _FEW_TAGS = 5000
 sys.setrecursionlimit(max(sys.getrecursionlimit(), 8 * MAX_DEPTH))
 
 
-def parse(html: str) -> LexborNode:
-    """The body of a document that holds this fragment."""
+def parse(html: str, pinned: str = "") -> LexborNode:
+    """The body of a document that holds this fragment.
+
+    HTML's rules end a <p> at the first block inside it, which throws a macro's output out of the
+    macro. Tags that match `pinned` get PIN before their names, and so nest as they were written.
+    """
     if len(html) > MAX_HTML_CHARS:
         raise TooLarge(
             f"The content is over {MAX_HTML_CHARS:,} characters of HTML. Open it in a browser."
         )
-    # Cloud writes <ul />, which an HTML5 parser takes for an opening tag.
-    if "/>" in html:
-        html = _SELF_CLOSED.sub(lambda tag: f"{tag[0][:-2]}></{tag[1]}>", html)
+    html = _with_closing_tags(html)
     # Checked before parsing, which takes time quadratic in depth.
     if html.count("<") > _FEW_TAGS:
         steps = [-1 if closes else 1 for closes in _NESTING_TAG.findall(html)]
         if max(accumulate(steps), default=0) > MAX_DEPTH:
             raise _too_deep()
+    if pinned:
+        html = re.sub(rf"<(/?)(?=(?:{pinned})[\s>])", rf"<\1{PIN}", html, flags=re.IGNORECASE)
     body = LexborHTMLParser(f"<!doctype html><body>{html}".encode(errors="ignore")).body
     assert body is not None
     return body
+
+
+def html_of(body: LexborNode) -> str:
+    return (body.inner_html or "").replace(PIN, "")
+
+
+def _with_closing_tags(html: str) -> str:
+    """Cloud writes <ul />, which an HTML5 parser takes for an opening tag."""
+    *parts, rest = html.split("/>")
+    for at, part in enumerate(parts):
+        tag = _OPEN_TAG_START.fullmatch(part, max(part.rfind("<"), 0))
+        parts[at] = f"{part}></{tag[1]}>" if tag else f"{part}/>"
+    return "".join([*parts, rest])
 
 
 @contextmanager
@@ -83,6 +101,12 @@ def plain_text(node: LexborNode | None) -> str:
     return " ".join(node.text().split()) if node else ""
 
 
+def only_text(node: LexborNode) -> str | None:
+    """The node's content, if that is one piece of text."""
+    first = node.first_child
+    return first.text_content if first is not None and first.next is None else None
+
+
 def children(node: LexborNode, *tags: str) -> list[LexborNode]:
     return [child for child in node.iter() if child.tag in tags]
 
@@ -118,7 +142,7 @@ def prefix(node: LexborNode, text: str) -> None:
     first = next(node.iter(include_text=True, skip_empty=True), None)
     if first is None:
         node.insert_child(text)
-    elif first.tag in ("p", "div"):
+    elif first.tag in ("p", f"{PIN}p", "div"):
         prefix(first, text)
     else:
         first.insert_before(text)

@@ -23,6 +23,9 @@ _WHOLE_NOTICE = (
     "<p>[Macros' output was left out: it may come from outside the allowed spaces. This is the"
     " page's own content.]</p>"
 )
+_CLOSED_BY_PARSER = "p|a|li|d[dt]|h[1-6]|button|table|t(?:body|head|foot|[rdh])|caption|colgroup"
+# The parameters in which an include names its page.
+_PAGE_PARAMETERS = ("", "page", "pagewithexcerpt")
 _FILE_VIEWERS = ("view-file", "viewpdf", "viewdoc", "viewxls", "viewppt", "multimedia")
 # With no other parameters than these, a macro shows only what belongs to its own page.
 _OF_OWN_PAGE = {
@@ -41,7 +44,7 @@ _CQL_CLAUSE = re.compile(
     re.IGNORECASE,
 )
 _OWN_SPACE = ("@self", "currentspace()")
-_SPACE_IN_LINK = re.compile(r"(?:/display/|/spaces/(?!\w+\.action)|[?&]spaceKey=)([^/?&#]+)")
+_SPACE_IN_LINK = re.compile(r"/(?:display|spaces)/([^/?&#]+)/|[?&]spaceKey=([^&#]+)")
 
 
 def may_be_needed(view: str, storage: str) -> bool:
@@ -52,7 +55,7 @@ def may_be_needed(view: str, storage: str) -> bool:
 
 def fenced(view: str, storage: str, admits: Admits, writer: StorageHtml) -> str:
     """Without storage nothing can be proved. Mentions in what is added are still `markers`."""
-    body, tree = dom.parse(view), storage_tree.parse(storage)
+    body, tree = dom.parse(view, _CLOSED_BY_PARSER), storage_tree.parse(storage)
     with dom.depth_limit():
         rendered, stored = list(_doubtful_nodes(body)), list(_doubtful_macros(tree))
         marked = Counter(map(placeholders.name_of, rendered))
@@ -73,7 +76,12 @@ def fenced(view: str, storage: str, admits: Admits, writer: StorageHtml) -> str:
             else:
                 changed = True
                 placeholders.replace(node, _stand_in(node, macro, writer))
-    return body.inner_html or "" if changed else view
+    if not changed:
+        return view
+    # A table of contents lists the headings of included pages too.
+    for contents in dom.innermost_first(body, ".toc-macro, [data-macro-name=toc]"):
+        contents.decompose()
+    return dom.html_of(body)
 
 
 def _doubtful_nodes(node: LexborNode) -> Iterator[LexborNode]:
@@ -106,25 +114,34 @@ def _shows_own_page(macro: Element) -> bool:
 
 
 def _lies_inside(macro: Element, node: LexborNode, admits: Admits) -> bool:
+    parameters = macro.parameters
+    if len(parameters) < sum(at.tag == "ac:parameter" for at in macro.elements):
+        return False  # It is unknown which of two values counts.
     if macro.name in storage_macros.INCLUDES:
-        pages = [page.attributes for page in macro.descendants("ri:page", "ri:blog-post")]
-        return bool(pages) and all(_page_is_inside(page, admits) for page in pages)
+        targets = [parameters[name] for name in _PAGE_PARAMETERS if name in parameters]
+        has_other_space = any("space" in name for name in parameters)
+        return (
+            bool(targets) and not has_other_space and all(_is_inside(at, admits) for at in targets)
+        )
     if macro.name in _REPORTS:
-        keys = _report_spaces(macro.parameters)
+        keys = _report_spaces(parameters)
         if not keys or not all(key.lower() in _OWN_SPACE or admits(key) for key in keys):
             return False
     elif not _shows_own_page(macro):
         return False
     # A second lock, in case a site reads the parameters otherwise than we do.
-    addresses = (dom.attribute(link, "href") for link in node.css("a:not(.confluence-userlink)"))
-    return all(admits(unquote(key)) for url in addresses for key in _SPACE_IN_LINK.findall(url))
+    addresses = (dom.attribute(link, "href") for link in node.css("[href]"))
+    found = (keys for address in addresses for keys in _SPACE_IN_LINK.findall(address))
+    return all(admits(unquote("".join(keys))) for keys in found)
 
 
-def _page_is_inside(page: dict[str, str], admits: Admits) -> bool:
-    # With no key the page is in the same space. A title of the form KEY:Title names a space too.
-    title = page.get("ri:content-title", "")
-    keys = [page["ri:space-key"]] if "ri:space-key" in page else re.findall(r"^([^\s:]+):\S", title)
-    return bool(title) and all(map(admits, keys))
+def _is_inside(target: Element, admits: Admits) -> bool:
+    """A page with no key is in the same space, unless its title has the form KEY:Title."""
+    pages = [page.attributes for page in target.descendants("ri:page", "ri:blog-post")]
+    if len(pages) != 1 or not (title := pages[0].get("ri:content-title")):
+        return False
+    keys = re.findall(r"^([^\s:]+):\S", title) + [pages[0].get("ri:space-key", "")]
+    return all(map(admits, filter(None, keys)))
 
 
 def _report_spaces(parameters: dict[str, Element]) -> list[str]:

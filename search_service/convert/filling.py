@@ -17,14 +17,14 @@ _INCLUDES = ", ".join(f'[data-macro-name="{name}"]' for name in sorted(storage_m
 
 
 def awaits_storage(view: str) -> bool:
-    body = dom.parse(view)
+    body = dom.parse(view, pinned="p")
     with dom.depth_limit():
         return any(map(placeholders.awaits_content, placeholders.find(body)))
 
 
 def filled(view: str, storage: str, writer: StorageHtml) -> str:
     """The view with its gaps filled. Mentions in what was added are still `markers`."""
-    body, tree = dom.parse(view), storage_tree.parse(storage)
+    body, tree = dom.parse(view, pinned="p"), storage_tree.parse(storage)
     with dom.depth_limit():
         # What another page brought in has its source in that page's storage.
         included = {
@@ -40,7 +40,7 @@ def filled(view: str, storage: str, writer: StorageHtml) -> str:
         for node in filter(placeholders.awaits_content, placeholders.find(body)):
             if (macro := sources.get(node.mem_id)) and _has_content(macro):
                 placeholders.replace(node, writer.macro(macro))
-    return body.inner_html or ""
+    return dom.html_of(body)
 
 
 def _has_content(macro: Element) -> bool:

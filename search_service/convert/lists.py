@@ -1,7 +1,8 @@
 """The numbers that a browser shows beside a list's items."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import repeat
 
 from selectolax.lexbor import LexborNode
 
@@ -13,17 +14,20 @@ _STYLE = re.compile(r"(lower|upper)-(alpha|latin|roman)")
 _ROMAN = {100: "c", 90: "xc", 50: "l", 40: "xl", 10: "x", 9: "ix", 5: "v", 4: "iv", 1: "i"}
 
 
-def numbered_items(listing: LexborNode) -> Iterator[tuple[str, LexborNode]]:
+def numbered_items(listing: LexborNode) -> Iterable[tuple[str, LexborNode]]:
     """Each child with its label, such as "3." or "c.". A bullet's is empty."""
     children = listing.iter(include_text=True, skip_empty=True)
-    if listing.tag != "ol":
-        yield from (("", child) for child in children)
-        return
+    return _numbered(listing, children) if listing.tag == "ol" else zip(repeat(""), children)
+
+
+def _numbered(
+    listing: LexborNode, children: Iterable[LexborNode]
+) -> Iterator[tuple[str, LexborNode]]:
     number, kind = dom.number(listing, "start", 1), _kind(listing)
     for child in children:
         if child.tag == "li":
             number = dom.number(child, "value", number)
-        yield f"{_spelled(number, kind)}.", child
+        yield f"{_spelled(number, kind) if kind else number}.", child
         number += child.tag == "li"
 
 

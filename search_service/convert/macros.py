@@ -1,12 +1,16 @@
 """Rewrite Confluence's rendered macros as the plain HTML that means the same."""
 
+import re
 from collections.abc import Callable
 from html import escape
 
 from selectolax.lexbor import LexborNode
 
-from search_service.convert import dom, notation, placeholders
+from search_service.convert import dom, notation
 
+_CLASS = re.compile(r"""class=("[^"]*+|'[^']*+|\S++)""")
+_STYLE = re.compile(r"""style=("[^"]*+|'[^']*+|\S++)""")
+_OTHER_SIGNS = ("<time", "data-highlight-", "bgcolor")
 _STATUS_COLOURS = {
     "aui-lozenge-success": "green",
     "aui-lozenge-error": "red",
@@ -19,11 +23,10 @@ _STATUS_COLOURS = {
 
 def rewrite_macros(body: LexborNode, html: str) -> None:
     """`html` is the source of `body`: a look there saves most searches of the tree."""
-    if placeholders.may_occur_in(html):
-        for macro in placeholders.find(body):
-            placeholders.replace_with_note(macro)
+    others = (sign for sign in _OTHER_SIGNS if sign in html)
+    signs = " ".join({*_CLASS.findall(html), *_STYLE.findall(html), *others})
     for sign, selector, rewrite in _REWRITES:
-        if sign in html:
+        if sign in signs:
             for node in dom.innermost_first(body, selector):
                 rewrite(node)
 
@@ -68,7 +71,7 @@ def _shifted(node: LexborNode) -> None:
 
 
 def _coloured_cell(node: LexborNode) -> None:
-    if not (node.text().strip() or node.css_first("img")):
+    if not (node.text(strip=True).strip() or node.css_first("img")):
         node.insert_child(notation.coloured_cell(notation.cell_colour(node.attributes)))
 
 
@@ -136,7 +139,8 @@ def _file(node: LexborNode) -> None:
 
 
 _remove = LexborNode.decompose
-# Text that the page's HTML must have for a rewrite to be needed, what it rewrites, and how.
+# A part of a class or style (or one of _OTHER_SIGNS) that calls for a rewrite, what is rewritten,
+# and how.
 # Order matters: a title is read after its inline macros, and a cell after its emoticons.
 _REWRITES: tuple[tuple[str, str, Callable[[LexborNode], None]], ...] = (
     ("hidden", ".hidden", _remove),

@@ -44,9 +44,12 @@ def blanked(text: str) -> str:
 
 
 def start_of_marked(text: str, offset: int) -> int:
-    """The offset, moved back if it is inside a struck word, as it can be in text without spaces."""
-    opening = text.rfind(_STRUCK, 0, offset)
-    return opening if opening > text.rfind(_STRUCK_END, 0, offset) else offset
+    """The offset, moved back if it is inside a marker, as it can be in text without spaces."""
+    for opening, closing in ((_PERSON, _PERSON_END), (_NOTE, _NOTE_END), (_STRUCK, _STRUCK_END)):
+        start = text.rfind(opening, 0, offset)
+        if start >= 0 and text.find(closing, start, offset) < 0:
+            offset = start
+    return offset
 
 
 def authors_words(text: str) -> str:

@@ -46,7 +46,7 @@ _ONE_TOKEN = re.compile(r"[-+−]?[^\W_]+|[^\w\s]")
 _UNPRINTABLE = re.compile("[\0-\b\v\f\x0e-\x1f\x7f-\x9f\xad\ud800-\udfff\ufdd0-\ufddf\ufeff]")
 
 # A piece of text may be joined to others, so a mark at either end is taken to be unsafe.
-_MAY_BE_MARKUP = re.compile(r"[\\`*_~<\]&]")
+may_be_markup = re.compile(r"[\\`*_~<\]&]").search
 _INLINE_MARKUP = re.compile(
     r"""[\\`*_~<\]&](?:
         (?<=`)
@@ -146,7 +146,7 @@ def _colour_name(colour: str) -> str:
 
 def escape(text: str) -> str:
     r"""Text that Markdown will not take for inline markup: `\_\_init\_\_`, but `max_size`."""
-    return _INLINE_MARKUP.sub(r"\\\g<0>", text) if _MAY_BE_MARKUP.search(text) else text
+    return _INLINE_MARKUP.sub(r"\\\g<0>", text) if may_be_markup(text) else text
 
 
 def escape_line_start(line: str) -> str:

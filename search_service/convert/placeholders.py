@@ -17,7 +17,7 @@ _RENDERED = storage_macros.SELF_CONTAINED | storage_macros.INCLUDES
 _PAGE_TREES = ("pagetree", "children")
 _UNSEEN_TAGS = ("script", "style", "noscript", "template", "svg", "iframe", "-comment")
 _HIDING_STYLE = re.compile(r"display:\s*none")
-_WAITING = re.compile(r"(loading|please wait|загрузка)[^.…]{0,30}[.…]*", re.IGNORECASE)
+_WAITING = re.compile(r"(loading|please wait|загрузка)[^.…]{0,30}(\.\.\.|…)|loading", re.IGNORECASE)
 
 
 def macro_names(html: str) -> list[str]:
@@ -35,30 +35,38 @@ def name_of(macro: LexborNode) -> str:
 def find(node: LexborNode) -> list[LexborNode]:
     """The outermost macros that show a reader nothing without a browser."""
     found: list[LexborNode] = []
-    within: set[int] = set()
-    for macro in {at.mem_id: at for at in node.css(MACROS)}.values():
-        if macro.mem_id not in within and is_placeholder(macro):
+    settled: set[int] = set()
+    showing: set[int] = set()
+    for macro in node.css(MACROS):
+        if macro.mem_id not in settled and is_placeholder(macro, showing):
             found.append(macro)
-            within.update(inner.mem_id for inner in macro.css(MACROS))
+            settled.update(inner.mem_id for inner in macro.css(MACROS))
+        settled.add(macro.mem_id)
     return found
 
 
-def is_placeholder(macro: LexborNode) -> bool:
+def is_placeholder(macro: LexborNode, showing: set[int] | None = None) -> bool:
     name = name_of(macro)
     if "ap-container" in dom.classes(macro) or storage_macros.is_diagram(name):
         return True
-    return name not in _RENDERED and not _is_hidden(macro) and not shows_something(macro)
+    return name not in _RENDERED and not _is_hidden(macro) and not shows_something(macro, showing)
 
 
-def shows_something(node: LexborNode) -> bool:
+def shows_something(node: LexborNode, showing: set[int] | None = None) -> bool:
+    """`showing` remembers the elements that do, so that nested macros are looked into once."""
+    showing = set() if showing is None else showing
+    if node.mem_id in showing or _is_picture(node):
+        return True
     for child in node.iter(include_text=True, skip_empty=True):
-        if child.is_text_node:
-            text = (child.text_content or "").strip()
-            if text and not _WAITING.fullmatch(text):
-                return True
-        elif child.tag not in _UNSEEN_TAGS and not _is_hidden(child) and shows_something(child):
+        if (text := child.text_content) is not None:
+            is_shown = bool(text.strip()) and not _WAITING.fullmatch(text.strip())
+        else:
+            is_seen = child.tag not in _UNSEEN_TAGS and not _is_hidden(child)
+            is_shown = is_seen and shows_something(child, showing)
+        if is_shown:
+            showing.add(node.mem_id)
             return True
-    return _is_picture(node)
+    return False
 
 
 def _is_picture(node: LexborNode) -> bool:

@@ -13,9 +13,10 @@ _LOST_IN_BARE_TEXT = re.compile(
     r"<(?:s|del|strike|su[bp]|ri:user|ac:emoticon|ac:task|time)[ >]"
     f'|{notation.STRUCK_STYLE}|vertical-align: ?su|highlight-colour|ac:name="status"'
 )
-_WORD = re.compile(r"[^\W_]+")
-_WORDS_COMPARED, _MOST_TRIES = 3, 12
-_SHORTEST = 200
+_WORD = re.compile(r"[^\W_]{1,20}")
+_WORDS_TRIED = 12
+# Our text of a place is longer than Confluence's, by its marks and names.
+_ALLOWANCE = 60
 
 
 def may_mislead(storage: str) -> bool:
@@ -23,27 +24,26 @@ def may_mislead(storage: str) -> bool:
 
 
 def locate(excerpt: str, text: str) -> int | None:
-    """Where the first run of the excerpt's words that `text` has too begins."""
-    words = _WORD.findall(excerpt)
-    for size in (_WORDS_COMPARED, 1):
-        for at in range(min(len(words) - size + 1, _MOST_TRIES)):
-            if found := re.search(r"[\W_]{0,20}".join(words[at : at + size]), text):
-                return found.start()
-    return None
+    """Where in `text` the excerpt's most telling word is."""
+    word = _rarest_word(excerpt, text)
+    return text.find(word) if word else None
 
 
 def restated(excerpt: str, storage: str) -> str:
     """The same place of the page, with `markers`. Its beginning, if the place is not found."""
     text = "\n".join(part for section in sections_of(storage) for part in section if part)
-    found = locate(excerpt, text) or 0
-    # From the start of the line if that is near, for a task's mark or a row's first cell.
-    earliest = max(found - _SHORTEST // 2, 0)
-    start = text.rfind("\n", earliest, found) + 1
-    if earliest and not start:
-        start = markers.start_of_marked(text, text.rfind(" ", earliest, found) + 1 or found)
-    end = found + max(len(excerpt), _SHORTEST)
-    if end >= len(text):
-        return " ".join(text[start:].split())
-    return (
-        " ".join(text[start : max(text.rfind(" ", found, end), end - _SHORTEST // 2)].split()) + "…"
-    )
+    word = _rarest_word(excerpt, text)
+    found, before = text.find(word), excerpt.find(word)
+    start = max(found - before - _ALLOWANCE, 0)
+    end = found + len(excerpt) - before + _ALLOWANCE
+    if start:
+        start = markers.start_of_marked(text, text.find(" ", start, found) + 1 or start)
+    if end < len(text):
+        end = max(text.rfind(" ", found, end), end - _ALLOWANCE)
+    return ("…" if start else "") + " ".join(text[start:end].split()) + "…" * (end < len(text))
+
+
+def _rarest_word(excerpt: str, text: str) -> str:
+    longest = sorted(dict.fromkeys(_WORD.findall(excerpt)), key=len, reverse=True)
+    counts = {word: count for word in longest[:_WORDS_TRIED] if (count := text.count(word))}
+    return min(counts, key=counts.__getitem__, default="")

@@ -47,7 +47,7 @@ def name_restricts(name: str) -> bool:
 def restricts(name: str, parameters: dict[str, Element]) -> bool:
     """Whether the body may be meant for some readers only: storage has it for everyone."""
     return name_restricts(name) or any(
-        _RESTRICTING_PARAMETER.fullmatch(key) or value.child("ri:user")
+        _RESTRICTING_PARAMETER.fullmatch(key) or any(value.descendants("ri:user"))
         for key, value in parameters.items()
     )
 

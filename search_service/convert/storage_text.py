@@ -13,13 +13,15 @@ from search_service.convert.storage_html import StorageHtml
 # A table row is one line of cells, and an empty line ends the table.
 CELL_SEPARATOR = " | "
 
+# Most pages have none of these, and skip the passes that look for them.
+_RARE_TAG = re.compile(r"<[sdt](?:[ >]|el|u[bp]|trike|tyle|cript|ime)")
+_RARE_STYLE = re.compile(rf"style=.[^<>]*?(?:{notation.STRUCK_STYLE}|vertical-align: ?su)")
 _UNSEEN = re.compile(r"<(style|script)(?: [^<>]*+)?(?<!/)>.*?(?:</\1>|\Z)", re.DOTALL)
-_DATE = re.compile(r'<time [^<>]*?datetime="([^"<>]*+)"[^<>]*+(?:(?<=/)>|></time>)')
+_DATE = re.compile(r'<time (?>[^<>]*?datetime="([^"<>]*+)")[^<>]*+(?:(?<=/)>|></time>)')
 _STRUCK = re.compile(
     rf"""<(s|del|strike|\w++(?=[^<>]*?style=["'][^<>"']*?{notation.STRUCK_STYLE}))"""
     r"(?: [^<>]*+)?(?<!/)>"
 )
-_MAY_BE_STRUCK = re.compile(r"<(?:s|del|strike)[ >]")
 _SHIFTED = re.compile(
     rf"<(su[bp]|span(?=[^<>]*?{notation.SHIFTED_STYLE.pattern}))(?: [^<>]*+)?(?<!/)>"
 )
@@ -38,12 +40,9 @@ _SOFT_HYPHEN = "\u00ad"
 def sections_of(storage: str) -> list[tuple[str, str]]:
     """(heading, text) in order. The first is what precedes any heading."""
     markup = StorageHtml().content(storage_tree.parse(storage))
-    if "<style" in markup or "<script" in markup:
-        markup = _UNSEEN.sub("", markup)
-    markup = _DATE.sub(r"\1", markup)
-    if "<su" in markup or "vertical-align" in markup:
+    if _RARE_TAG.search(markup) or _RARE_STYLE.search(markup):
+        markup = _DATE.sub(r"\1", _UNSEEN.sub("", markup))
         markup = _rewrite_elements(markup, _SHIFTED, _shifted)
-    if notation.STRUCK_STYLE in markup or _MAY_BE_STRUCK.search(markup):
         markup = _rewrite_elements(markup, _STRUCK, _struck)
     pieces = ["", *_HEADING.split(markup)]
     return [

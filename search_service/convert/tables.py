@@ -73,7 +73,10 @@ def _lay_out(rows: list[list[_Cell]]) -> list[list[_Cell]]:
             while left in own:
                 left += 1
             assert cell.node
-            height, width = dom.number(cell.node, "rowspan", 1), dom.number(cell.node, "colspan", 1)
+            height = width = 1
+            if "rowspan" in (attributes := cell.node.attrs) or "colspan" in attributes:
+                height = dom.number(cell.node, "rowspan", 1)
+                width = dom.number(cell.node, "colspan", 1)
             if left + width > max_width:
                 return []
             own[left] = cell

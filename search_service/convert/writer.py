@@ -10,6 +10,7 @@ from selectolax.lexbor import LexborNode
 
 from search_service.convert import dom, notation
 from search_service.convert.lists import BULLETS, numbered_items
+from search_service.convert.notation import escape, may_be_markup
 from search_service.convert.tables import RULE, table_blocks
 
 # Stands for <br> until its paragraph is whole. To Python it is white space, like a real break.
@@ -51,10 +52,12 @@ class Writer:
 
     def blocks(self, node: LexborNode) -> list[str]:
         """The node's content as paragraphs, lists and the like."""
-        self._end_paragraph()
+        if self._pieces:
+            self._end_paragraph()
         outer, self._blocks = self._blocks, []
         self._children(node)
-        self._end_paragraph()
+        if self._pieces:
+            self._end_paragraph()
         inner, self._blocks = self._blocks, outer
         return inner
 
@@ -67,31 +70,35 @@ class Writer:
     def _children(self, node: LexborNode) -> None:
         for child in node.iter(include_text=True):
             if (text := child.text_content) is not None:
-                self._pieces.append(notation.escape(text))
+                self._pieces.append(escape(text) if may_be_markup(text) else text)
+            elif (tag := child.tag) == "p" and not self._pieces:
+                # The commonest case by far, spelled out to save calls.
+                self._children(child)
+                self._end_paragraph()
             else:
-                _ELEMENTS.get(child.tag, Writer._children)(self, child)
+                _ELEMENTS.get(tag, Writer._children)(self, child)
 
     def _end_paragraph(self) -> None:
-        if not self._pieces:
+        pieces = self._pieces
+        if not pieces:
             return
-        for run in reversed(self._runs):
-            self._apply(run)
-            run.start = 0
-        text = "".join(self._pieces)
-        self._pieces.clear()
+        if self._runs:
+            for run in reversed(self._runs):
+                self._apply(run)
+                run.start = 0
+        text = "".join(pieces).strip()
+        pieces.clear()
+        if not text:
+            return
         is_one_line = self._in_cell or self._in_heading
-        if _BREAK in text:
-            lines = filter(None, (" ".join(line.split()) for line in text.split(_BREAK)))
-            if is_one_line:
-                text = (" " if self._in_heading else "<br>").join(lines)
-            else:
-                text = "  \n".join(map(notation.escape_line_start, lines))
-        else:
-            text = " ".join(text.split())
-            if not is_one_line:
-                text = notation.escape_line_start(text)
-        if text:
+        if text.isprintable() and "  " not in text and (is_one_line or text[0].isalpha()):
             self._blocks.append(text)
+            return
+        lines = [line for part in text.split(_BREAK) if (line := " ".join(part.split()))]
+        if is_one_line:
+            self._blocks.append((" " if self._in_heading else "<br>").join(lines))
+        else:
+            self._blocks.append("  \n".join(map(notation.escape_line_start, lines)))
 
     def _paragraph(self, node: LexborNode) -> None:
         self._end_paragraph()
@@ -145,7 +152,7 @@ class Writer:
     def _stray_blocks(self, node: LexborNode) -> list[str]:
         outer, self._blocks = self._blocks, []
         if (text := node.text_content) is not None:
-            self._pieces.append(notation.escape(text))
+            self._pieces.append(escape(text))
         else:
             _ELEMENTS.get(node.tag, Writer._children)(self, node)
         self._end_paragraph()
@@ -190,7 +197,10 @@ class Writer:
             self._children(node)
             return
         pieces, at = self._pieces, len(self._pieces)
-        self._run(node, mark, partial(notation.between, mark))
+        if (text := dom.only_text(node)) is not None:
+            pieces.append(notation.between(mark, escape(text)))
+        else:
+            self._run(node, mark, partial(notation.between, mark))
         # Two neighbours become one, since Markdown cannot tell "**a****b**" apart.
         touches = 0 < at == len(pieces) - 1 and pieces[-2].endswith(mark)
         if touches and pieces[-1].startswith(mark) and _follows_its_like(node, mark):
@@ -203,9 +213,8 @@ class Writer:
 
     def _code(self, node: LexborNode) -> None:
         """Markdown has no markup inside code, so any that HTML has there goes around it."""
-        first = node.first_child
-        if first and first.is_text_node and not first.next:
-            self._pieces.append(_code_span(first.text_content or ""))
+        if (text := dom.only_text(node)) is not None:
+            self._pieces.append(_code_span(text))
             return
         text = ""
         for child in node.iter(include_text=True):
@@ -230,7 +239,7 @@ class Writer:
 
     def _picture(self, node: LexborNode) -> None:
         url = self._absolute(dom.attribute(node, "data-image-src", "src"))
-        name = notation.escape(dom.attribute(node, "alt", "data-linked-resource-default-alias"))
+        name = escape(dom.attribute(node, "alt", "data-linked-resource-default-alias"))
         if not url:
             self._pieces.append(notation.note(f"picture: {name}" if name else "picture"))
             return
@@ -246,7 +255,7 @@ class Writer:
 
     def _drawing(self, node: LexborNode) -> None:
         if labels := [text for label in node.css("text") if (text := dom.plain_text(label))]:
-            self._pieces.append(notation.note(f"drawing: {notation.escape('; '.join(labels))}"))
+            self._pieces.append(notation.note(f"drawing: {escape('; '.join(labels))}"))
 
     def _input(self, node: LexborNode) -> None:
         if node.attrs.get("type") == "checkbox":
@@ -352,5 +361,6 @@ _HANDLERS: dict[str, Callable[[Writer, LexborNode], None]] = {
 }
 _ELEMENTS: dict[str | None, Callable[[Writer, LexborNode], None]] = {
     **{tag: write for tags, write in _HANDLERS.items() for tag in tags.split()},
+    f"{dom.PIN}p": Writer._paragraph,
     **{tag: partial(Writer._marked, mark=mark) for tag, mark in _MARKS.items()},
 }

@@ -12,7 +12,7 @@ from search_service.convert.storage_text import sections_of
 from search_service.text import words
 
 # Twice what Confluence lets a page be saved with by default. Ranking looks no further.
-MAX_STORAGE_CHARS = MAX_TEXT_CHARS = 10_000_000
+MAX_STORAGE_CHARS = 10_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,8 +35,6 @@ class Document:
     def of(cls, sections: Sequence[tuple[str, str]], *, is_whole: bool = True) -> "Document":
         lines, starts, size = [], [], 0
         for heading, body in sections:
-            heading = heading[: MAX_TEXT_CHARS - size]
-            body = body[: MAX_TEXT_CHARS - size - len(heading)]
             lines += [heading, body]
             starts.append((size, size + len(heading) + 1))
             size += len(heading) + len(body) + 2

@@ -7,7 +7,7 @@ from search_service.bodies.excerpts import spelled_out
 from search_service.confluence import anchors
 from search_service.confluence.model import Content
 from search_service.confluence.site import Site
-from search_service.convert import markers, restating
+from search_service.convert import markers, notation, restating
 from search_service.ranking.document import Document
 from search_service.ranking.passage import Passage, excerpt_at, heading_at
 from search_service.ranking.scoring import Scored
@@ -29,7 +29,7 @@ class _Draft(Hit):
 def hit_of(row: Content, document: Document, scored: Scored) -> Hit:
     """Pass the hits that are to be returned through `complete`."""
     offset = scored.passage_at
-    if row.excerpt and not scored.has_topic_word:
+    if document.is_whole and not scored.has_topic_word:
         # Confluence saw a match where we see none: in struck text, or by a rule of its own.
         offset = restating.locate(row.excerpt, document.shown)
     passage = excerpt_at(document, offset, _excerpt_length(row, heading_at(document, offset)))
@@ -39,6 +39,8 @@ def hit_of(row: Content, document: Document, scored: Scored) -> Hit:
 
 async def complete(site: Site, hits: Sequence[Hit]) -> None:
     """Names the people in these hits' excerpts, and gives each section its address."""
+    for hit in hits:
+        hit.excerpt = notation.printable(hit.excerpt)
     drafts = [(hit, hit.passage) for hit in hits if isinstance(hit, _Draft) and hit.passage]
     texts = await spelled_out(site, [part for _, at in drafts for part in (at.text, at.section)])
     for (hit, passage), text, section in zip(drafts, texts[::2], texts[1::2], strict=True):

@@ -10,6 +10,7 @@ from search_service.demo.content.storage import VOID_TAGS, Node, parse
 _CLASSES = {"table": "confluenceTable", "th": "confluenceTh", "td": "confluenceTd"}
 _HEADINGS = {f"h{level}" for level in range(1, 7)}
 _NOTICES = {"info": "information", "note": "note", "warning": "warning", "tip": "tip"}
+_BUILT_IN = {"children", "column", "details", "excerpt", "pagetree", "section"}
 _LOZENGES = {"green": "success", "red": "error", "yellow": "current", "blue": "complete"}
 
 
@@ -64,8 +65,10 @@ class _Renderer:
                 return _tag("li", "checked" if done else "", text, number)
             case "ac:emoticon":
                 name = get("ac:name", "")
+                emoji = get("ac:emoji-fallback", "")
                 return (
                     f'<img class="emoticon emoticon-{name}" data-emoticon-name="{name}" '
+                    f'data-emoji-fallback="{emoji}" '
                     f'src="{self.base}/images/icons/emoticons/{name}.svg" alt="({name})" />'
                 )
             case "ac:layout":
@@ -151,14 +154,22 @@ class _Renderer:
                 tag, classes, inner = "div", "toc-macro client-side-toc-macro", ""
             case "anchor":
                 tag, classes, inner = "span", "confluence-anchor-link", ""
+                anchor = "".join(f"{escape(self.page.title)}-{options.get('', '')}".split())
+                extra = f' id="{anchor}"'
             case "include" | "excerpt-include":
                 tag, classes, inner = self.include(node, excerpt=name != "include")
             case "view-file":
                 tag, classes = "span", "confluence-embedded-file-wrapper"
                 inner = self.file_link(node, "confluence-embedded-file", "")
+            case _ if self.site.cloud and name not in _BUILT_IN:
+                # An app's macro is a frame that the browser fills.
+                tag, classes = "div", "ap-container"
+                inner = _tag("div", "ap-content") + "<script>/* opens the frame */</script>"
             case _:
                 tag, classes, inner = "div", name, body
         classes += f" conf-macro output-{'block' if tag == 'div' else 'inline'}"
+        if macro_id := node.attributes.get("ac:macro-id"):
+            extra += f' data-macro-id="{macro_id}"'
         return _tag(tag, classes, inner, f'data-macro-name="{name}"{extra}')
 
     def include(self, node: Node, *, excerpt: bool) -> tuple[str, str, str]:

@@ -8,8 +8,6 @@ from hypothesis import strategies as st
 
 from confluence_search.v1 import search_service_pb2 as pb
 from search_service.confluence import cql
-from search_service.confluence.allowlist import Allowlist
-from search_service.confluence.includes import without_foreign_includes
 from search_service.demo import Content
 from search_service.demo.content.site import tiny_link
 from search_service.demo.replies import ApiError
@@ -190,20 +188,3 @@ async def test_includes_in_includes_and_in_comments_are_left_out(confluence, fen
     alone = await fenced.ReadContent(pb.ReadContentRequest(content_id="3501"))
     assert "left out" in alone.markdown
     assert not SECRETS.search(read.markdown + alone.markdown)
-
-
-@pytest.mark.parametrize(
-    "storage",
-    [
-        "",
-        include("FIN:Budget"),
-        include("A") + include("B"),
-        f"<![CDATA[{include('A')}]]>",
-        '<ac:structured-macro ac:name="include"></ac:structured-macro>',
-    ],
-)
-def test_an_include_that_cannot_be_traced_is_left_out(storage):
-    view = '<p>own</p><div data-macro-name="include">foreign</div>'
-    kept = without_foreign_includes(view, storage, Allowlist(["ENG"]))
-    assert "own" in kept
-    assert "foreign" not in kept

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+from selectolax.lexbor import LexborHTMLParser
 
 from search_service.convert.dom import MAX_DEPTH, MAX_HTML_CHARS
 from search_service.convert.markdown import to_markdown
@@ -196,6 +197,38 @@ CASES = {
         "| a | b |\n| --- | --- |\n| <h2>Real</h2> | \\<h2>Text\\</h2> |",
     ),
     "empty": ("", ""),
+    "an empty paragraph": ("<p />", ""),
+    "three ways to strike": (
+        '<s>a</s> <del>b </del><strike>c</strike> <span style="text-decoration:line-through">d',
+        "~~a~~ ~~b~~ ~~c~~ ~~d~~",
+    ),
+    "struck rows, items and code": (
+        table('<th>a</th></tr><tr style="text-decoration: line-through"><td>b</td>')
+        + '<ul style="text-decoration: line-through"><li>c</li></ul><code>d <s>e</s></code>',
+        "| a |\n| --- |\n| ~~b~~ |\n\n- ~~c~~\n\n`d` ~~e~~",
+    ),
+    "a struck cell merged downwards": (
+        table("<th>a</th><th>b</th>", '<td rowspan="2"><s>5</s></td><td>x</td>', "<td>y</td>"),
+        "| a | b |\n| --- | --- |\n| ~~5~~ | x |\n| ~~5~~ | y |",
+    ),
+    "text that looks like Markdown": (
+        r"<p>__init__, *.csv, C:\Users, [a](b), ~5</p>",
+        r"\_\_init\_\_, \*.csv, C:\Users, [a\](b), ~5",
+    ),
+    "control characters and half an emoji": ("<p>a\x00\x07&#27;\ud83db</p>", "ab"),
+    "numbers of steps": (
+        '<ol start="3"><li>a</li><li></li><li value="9">b<ol type="a" start="2"><li>c</li></ol>',
+        "3. a\n4.\n9. b\n   - b. c",
+    ),
+    "a list beside its item": ("<ul><li>a</li><ul><li>b</li></ul></ul>", "- a\n  - b"),
+    "a link whose address or text would end it early": (
+        '<a href="https://a.example/b (c)">d] e</a> <a href="https://a.example"></a>',
+        r"[d\] e](https://a.example/b%20%28c%29) <https://a.example>",
+    ),
+    "a frame and a drawing": (
+        '<iframe src="https://a.example/v"></iframe> <svg><text>A</text><text>B</text></svg>',
+        "[embedded content](https://a.example/v) [drawing: A; B]",
+    ),
 }
 
 
@@ -220,6 +253,19 @@ def test_deep_nesting_is_read_up_to_the_limit_and_refused_past_it(tag):
 def test_oversized_html_is_refused():
     with pytest.raises(TooLarge, match="characters of HTML"):
         convert("a" * (MAX_HTML_CHARS + 1))
+
+
+MARKS = [*"\\`*_~<>[]()&#!|-+=.:1a ", "amp;", "__", "~~", "</span><span>"]
+
+
+@settings(derandomize=True, deadline=None, max_examples=400)
+@given(st.lists(st.sampled_from(MARKS), max_size=8), st.sampled_from(["p", "h2", "li", "td"]))
+def test_any_text_is_rendered_back_as_it_was(pieces, tag):
+    inner = "".join(piece if "span" in piece else escape(piece) for piece in pieces)
+    html = f"<{tag}><span>{inner}</span></{tag}>"
+    html = {"li": f"<ul>{html}</ul>", "td": table(html)}.get(tag, html)
+    back = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(convert(html))
+    assert LexborHTMLParser(back).text().split() == LexborHTMLParser(html).text().split()
 
 
 CONTAINERS = [
