@@ -58,9 +58,13 @@ async def test_a_heavy_caller_leaves_call_slots_and_probes_need_none(confluence)
 async def large(monkeypatch):
     """A site whose pages and files all fall in the largest class."""
     monkeypatch.setattr(room, "CLASS_BOUNDS", (100_000, 110_000, 120_000))
-    pages = [Content(str(n), space="S", title=str(n), storage="zebra " * 40_000) for n in range(1, 9)]
+    pages = [
+        Content(str(n), space="S", title=str(n), storage="zebra " * 40_000) for n in range(1, 9)
+    ]
     text = {"media_type": "text/plain", "data": b"zebra\n" * 40_000}
-    files = [Content(str(n), "attachment", "S", f"{n}.txt", parent="1", **text) for n in range(11, 19)]
+    files = [
+        Content(str(n), "attachment", "S", f"{n}.txt", parent="1", **text) for n in range(11, 19)
+    ]
     async with DemoConfluence(Wiki([Space("S", "S")], pages + files)) as site:
         yield site
 
