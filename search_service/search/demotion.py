@@ -1,6 +1,5 @@
 """Lowers hits that match well yet help less: obsolete pages, and repeats of an excerpt."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -13,6 +12,8 @@ from search_service.search.request import Hit
 OBSOLETE_KEEPS = 0.6
 # What each repeat of an excerpt keeps, beside the one before it.
 REPEAT_KEEPS = 0.7
+# A hit with a longer title has less room, so one passage can be cut at different lengths.
+_SHORTEST_CUT = 150
 
 
 def obsolete_lowered(query: str, ranked: Sequence[Scored], rows: Sequence[Content]) -> list[Scored]:
@@ -27,13 +28,19 @@ def obsolete_lowered(query: str, ranked: Sequence[Scored], rows: Sequence[Conten
 
 def repeats_lowered(hits: Iterable[Hit], limit: int) -> list[Hit]:
     """The best `limit` after that. `hits` come best first, and are taken only as far as needed."""
-    seen: Counter[str] = Counter()
+    seen: list[str] = []
     best: list[Hit] = []
     for hit in hits:
         if len(best) == limit and best[-1].score >= hit.score:
             break
-        if hit.excerpt and (repeats := seen[hit.excerpt]):
+        excerpt = hit.excerpt.rstrip("…")
+        if excerpt and (repeats := sum(_are_alike(excerpt, other) for other in seen)):
             hit.signals = hit.signals | {"repeated": (REPEAT_KEEPS**repeats - 1) * hit.score}
-        seen[hit.excerpt] += 1
+        seen.append(excerpt)
         best = sorted([*best, hit], key=lambda one: -one.score)[:limit]
     return best
+
+
+def _are_alike(one: str, other: str) -> bool:
+    shorter, longer = sorted((one, other), key=len)
+    return longer.startswith(shorter) if len(shorter) >= _SHORTEST_CUT else one == other

@@ -12,15 +12,14 @@ from confluence_search.runtime.logs import configure_logs
 from search_service.query import cleanup, terms
 from search_service.ranking import matches, scoring, signals
 from search_service.runtime.http import HttpClient
-from search_service.search import plan
+from search_service.search import demotion, plan
 from search_service.search.page_texts import PageTexts, stand_in
 from search_service.text import lexicon, spelling
 from tests.benchmarks import searches
 from tests.benchmarks.beir import load_rows, row_options
 from tests.benchmarks.clients import Grpc
-from tests.benchmarks.quality import change, mean_loss, measure
+from tests.benchmarks.measuring import change, mean_loss, measure
 from tests.benchmarks.report import table
-from tests.benchmarks.servers import beir_demo
 from tests.support.service import service_for
 
 
@@ -31,7 +30,7 @@ def _changed(owner, name, alter):
 
 
 def _without_request(at):
-    return [_changed(plan, "plan", lambda planned: planned[:at] + planned[at + 1 :])]
+    return [_changed(plan, "for_query", lambda planned: planned[:at] + planned[at + 1 :])]
 
 
 async def _excerpts_only(self, site, rows, time_limit):
@@ -53,6 +52,7 @@ REMOVALS = {
     "Full phrase request": _without_request(0),
     "Word forms request": _without_request(1),
     "Strict variants request": _without_request(2),
+    "Lowering of repeated excerpts": [patch.object(demotion, "REPEAT_KEEPS", 1)],
     "Page text": [patch.object(PageTexts, "documents", _excerpts_only)],
     "Heading boost": [patch.object(signals, "HEADING_BOOST", 1)],
     "Related words": [_changed(matches, "_locate", lambda hits: [a[hits[2]] for a in hits])],
@@ -79,7 +79,7 @@ def _remembering_replies():
 async def _run(rows, names):
     results = {name: [] for name in names}
     for row in rows:
-        async with beir_demo(row.folder, row.language) as demo, service_for(demo) as stub:
+        async with row.demo() as demo, service_for(demo) as stub:
             search = partial(searches.ours, Grpc(stub))
             with _remembering_replies():
                 for name in names:

@@ -10,9 +10,17 @@ from random import Random
 
 import click
 
-from search_service.demo import BEIR_FIRST_ID
+from search_service.demo import BEIR_FIRST_ID, DemoConfluence, beir_wiki
 
 _HALVES = {"report": slice(1, None, 2), "tune": slice(0, None, 2), "all": slice(None)}
+
+
+@dataclass
+class Question:
+    query: str
+    alternatives: tuple[str, ...]
+    # The grades of its relevant pages, by page id.
+    gains: dict[str, int]
 
 
 @dataclass
@@ -20,8 +28,12 @@ class Row:
     name: str
     folder: Path
     language: str
-    # Each query's text, and the grades of its relevant pages by page id.
-    queries: list[tuple[str, dict[str, int]]]
+    questions: list[Question]
+    is_russian: bool
+
+    def demo(self):
+        """The set as a demo Confluence in this process, for `async with`."""
+        return DemoConfluence(beir_wiki(self.folder), language=self.language)
 
 
 def row_options(command):
@@ -40,23 +52,40 @@ def row_options(command):
     return command
 
 
-def load_rows(folders, half, size):
-    """A Russian set makes two rows, one for each indexing language."""
+def load_rows(folders, half, size, *, by_model=False):
+    """A Russian set makes two rows, one for each indexing language.
+
+    `by_model` takes each question as a model would send it, from `alternatives.jsonl`, and leaves
+    out the sets that have no such file.
+    """
     rows = []
     for folder in folders:
-        gains = _gains(folder)
-        asked = [query for _, query in records(folder / "queries.jsonl")][_HALVES[half]]
-        judged = [(query["text"], gains[query["_id"]]) for query in asked if gains[query["_id"]]]
-        sample = Random(0).sample(judged, min(size, len(judged)))
-        text = " ".join(query["text"] for query in asked).lower()
+        if by_model and not (folder / "alternatives.jsonl").exists():
+            continue
+        questions = _questions(folder, half, by_model)
+        sample = Random(0).sample(questions, min(size, len(questions)))
+        text = " ".join(question.query for question in questions).lower()
         if len(re.findall("[а-яё]", text)) > len(re.findall("[a-z]", text)):
             for language in ("english", "russian"):
-                rows.append(
-                    Row(f"{folder.name}, {language.title()} index", folder, language, sample)
-                )
+                name = f"{folder.name}, {language.title()} index"
+                rows.append(Row(name, folder, language, sample, is_russian=True))
         else:
-            rows.append(Row(folder.name, folder, "english", sample))
+            rows.append(Row(folder.name, folder, "english", sample, is_russian=False))
     return rows
+
+
+def _questions(folder, half, by_model):
+    gains = _gains(folder)
+    asked = [query for _, query in records(folder / "queries.jsonl")][_HALVES[half]]
+    judged = {query["_id"]: query["text"] for query in asked if gains[query["_id"]]}
+    if not by_model:
+        return [Question(text, (), gains[id]) for id, text in judged.items()]
+    sent = {one["_id"]: one for _, one in records(folder / "alternatives.jsonl")}
+    return [
+        Question(sent[id]["query"], tuple(sent[id]["alternatives"]), gains[id])
+        for id in judged
+        if id in sent
+    ]
 
 
 def _gains(folder):

@@ -10,22 +10,40 @@ from tests.benchmarks.clients import ids_of
 from tests.benchmarks.metrics import DEPTH
 
 MAX_VARIANTS = 12
+_FUSION_CONSTANT = 60
 # mcp-atlassian takes a query with any of these for CQL, or puts it into CQL unescaped.
 _BREAKS_PEER = re.compile(r'["\\=~<>]| AND | OR ')
 
 
-async def ours(client, query, **options):
-    return ids_of(await client.call("search_content", query=query, **options))
+async def ours(client, question, **options):
+    return ids_of(await client.call("search_content", query=question.query, **options))
 
 
-async def peer(client, query):
+async def ours_with_alternatives(client, question, **options):
+    return await ours(client, question, alternatives=list(question.alternatives), **options)
+
+
+async def peer(client, question):
+    return await _peer_search(client, question.query)
+
+
+async def peer_fused(client, question):
+    """A call for each wording, merged by reciprocal rank fusion."""
+    scores = Counter()
+    for wording in (question.query, *question.alternatives):
+        for place, page in enumerate(await _peer_search(client, wording), 1):
+            scores[page] += 1 / (_FUSION_CONSTANT + place)
+    return [page for page, _ in scores.most_common(DEPTH)]
+
+
+async def _peer_search(client, query):
     hits = await client.call("confluence_search", query=_BREAKS_PEER.sub(" ", query))
     return [hit["id"] for hit in hits]
 
 
-async def plain_merge(client, query):
+async def plain_merge(client, question):
     """Variant weights alone: a page scores the weights of the variants that find it."""
-    variants = plain_variants(query)
+    variants = plain_variants(question.query)
     found = await asyncio.gather(*(text_search(client, words) for words in variants))
     scores = Counter()
     for weight, ids in zip(variants.values(), found, strict=True):

@@ -90,14 +90,6 @@ async def generated_demo():
 
 
 @asynccontextmanager
-async def beir_demo(folder, language):
-    port = free_port()
-    options = [f"--beir={folder}", f"--language={language}", f"--port={port}"]
-    async with running([sys.executable, "-m", "search_service.demo", *options], port) as started:
-        yield Demo(started, port)
-
-
-@asynccontextmanager
 async def our_server(demo, command=COMMAND, **settings):
     grpc_port = free_port()
     settings |= {"confluence_base_url": demo.url, "confluence_api_token": ALICE.token}
