@@ -1,7 +1,6 @@
 """Turns a question into weighted terms, and the phrases and identifiers to keep whole."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise
 
@@ -25,7 +24,7 @@ class Query:
     words: tuple[str, ...]
     # The terms of those words that carry the topic, in order. Identifiers are split.
     topic: tuple[Term, ...]
-    # Every distinct term, those of synonyms and rewrites included.
+    # Every distinct term, those of synonyms included.
     terms: tuple[Term, ...]
     # Positions in `terms` of topic words that follow one another.
     neighbours: tuple[tuple[int, int], ...]
@@ -48,7 +47,7 @@ def own_words(text: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     return tuple(outside_quotes(text).split()), verbatim.phrases(text)
 
 
-def parse(text: str, glossary: Glossary, rewrites: Sequence[str] = ()) -> Query:
+def parse(text: str, glossary: Glossary) -> Query:
     text, mistyped = spelling.fix_layout(cleanup.normalised(text))
     text = cleanup.without_courtesies(text)
     own = terms_in(text)
@@ -63,7 +62,7 @@ def parse(text: str, glossary: Glossary, rewrites: Sequence[str] = ()) -> Query:
         *filter(None, map(verbatim.camel_case_words, identifiers)),
         *_run_together(words),
     ]
-    wordings = [_topical(terms_in(other)) for other in (*alternatives, *rewrites)]
+    wordings = [_topical(terms_in(other)) for other in alternatives]
 
     terms = {term.identity: term for term in own + _topical(own)}
     for term in chain(*wordings):

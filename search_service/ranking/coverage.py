@@ -30,10 +30,14 @@ class Coverage:
         no_terms, table = np.zeros(0, dtype=bool), np.zeros((documents, 0))
         return cls([], np.zeros(0), no_terms, no_terms, table, table)
 
+    @property
+    def asked_weight(self) -> float:
+        return float(self.weights @ self.is_asked)
+
     def shares(self) -> Floats:
         """For each document, from 0 to 1. A synonym stands in for a word that was asked."""
         shown = np.maximum(self.in_title, self.in_passage) @ self.weights
-        shares: Floats = np.minimum(shown / (self.weights @ self.is_asked or 1), 1)
+        shares: Floats = np.minimum(shown / (self.asked_weight or 1), 1)
         return shares
 
     def passage_weights(self) -> Floats:

@@ -13,9 +13,10 @@ AGREEMENT = 0.4
 EVIDENCE_POWER = 1 / 3
 # The query weighs this many times an alternative that matched as well.
 QUERY_WEIGHT = 1.2
-# It weighs more when it singles out a page: when its best page leads the fifth by more evidence
-# than about one word gives.
-CLEAR_LEAD, LEAD_OVER_PLACE = 1.75, 5
+# It weighs up to four times more when it singles out a page, so that vague alternatives cannot
+# outvote an exact match. A lead is in the units of term weights, where a telling word has about 3.
+CLEAR_LEAD, MOST_GAIN = 1.6, 4
+_RIVAL_PLACE = 5
 
 
 def fuse(rankings: Sequence[Ranking]) -> list[Scored]:
@@ -24,7 +25,7 @@ def fuse(rankings: Sequence[Ranking]) -> list[Scored]:
         return rankings[0].scored
     by_wording = [sorted(ranking.scored, key=lambda one: one.index) for ranking in rankings]
     scores = np.array([[_without_value(one) for one in scored] for scored in by_wording])
-    weights = _wording_weights(rankings, scores[0])
+    weights = _wording_weights(rankings)
     scores *= weights[:, None]
     best = scores.argmax(axis=0).tolist()
     agreement = (AGREEMENT * (scores.sum(axis=0) - scores.max(axis=0))).tolist()
@@ -50,15 +51,21 @@ def fuse(rankings: Sequence[Ranking]) -> list[Scored]:
     return sorted(fused, key=lambda one: -one.score)
 
 
-def _wording_weights(rankings: Sequence[Ranking], query_scores: Floats) -> Floats:
+def _wording_weights(rankings: Sequence[Ranking]) -> Floats:
     """Scaled so that a fused score has the range of a single wording's."""
     weights: Floats = np.array([ranking.evidence for ranking in rankings]) ** EVIDENCE_POWER
     if not weights.any():
         weights += 1
-    places = np.append(np.sort(query_scores)[::-1], np.zeros(LEAD_OVER_PLACE))
-    lead = rankings[0].evidence * (1 - places[LEAD_OVER_PLACE - 1] / (places[0] or 1))
-    weights[0] *= QUERY_WEIGHT * max(lead / CLEAR_LEAD, 1)
+    weights[0] *= QUERY_WEIGHT * min(max(_lead(rankings[0]) / CLEAR_LEAD, 1), MOST_GAIN)
     return weights / float(weights.max() + AGREEMENT * (weights.sum() - weights.max()))
+
+
+def _lead(ranking: Ranking) -> float:
+    """How much more of the query the first page shows than a rival, discounted if it lacks some."""
+    shares = ranking.coverage.shares()
+    first = shares[ranking.scored[0].index]
+    rival = np.sort(shares)[-_RIVAL_PLACE] if len(shares) >= _RIVAL_PLACE else 0
+    return float((first - rival) * ranking.coverage.asked_weight * first)
 
 
 def _without_value(scored: Scored) -> float:

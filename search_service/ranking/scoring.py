@@ -16,7 +16,7 @@ from search_service.ranking.matches import Floats, find_matches
 # Each signal runs from 0 to 1 before its weight. docs/quality.md has the ablation.
 WEIGHTS = {
     "text": 1.0,
-    "title": 0.2,
+    "title": 0.4,
     "passage": 0.3,
     "adjacent": 0.4,
     "exact": 0.4,

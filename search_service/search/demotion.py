@@ -10,8 +10,8 @@ from search_service.search.request import Hit
 
 # The share of its score that an obsolete page keeps.
 OBSOLETE_KEEPS = 0.6
-# What each repeat of an excerpt keeps, beside the one before it.
-REPEAT_KEEPS = 0.7
+# One answer is often filed under two titles. Each further repeat keeps this share of the last's.
+FREE_REPEATS, REPEAT_KEEPS = 1, 0.6
 # A hit with a longer title has less room, so one passage can be cut at different lengths.
 _SHORTEST_CUT = 150
 
@@ -34,7 +34,8 @@ def repeats_lowered(hits: Iterable[Hit], limit: int) -> list[Hit]:
         if len(best) == limit and best[-1].score >= hit.score:
             break
         excerpt = hit.excerpt.rstrip("…")
-        if excerpt and (repeats := sum(_are_alike(excerpt, other) for other in seen)):
+        repeats = sum(_are_alike(excerpt, other) for other in seen) - FREE_REPEATS
+        if excerpt and repeats > 0:
             hit.signals = hit.signals | {"repeated": (REPEAT_KEEPS**repeats - 1) * hit.score}
         seen.append(excerpt)
         best = sorted([*best, hit], key=lambda one: -one.score)[:limit]

@@ -11,7 +11,7 @@ from search_service.text import lexicon, words
 HITS_JUDGED = 5
 # A match is weak unless one of the first hits shows this share of the query's weight. An
 # alternative is short and a guess, so more of it must be shown.
-ENOUGH_OF_QUERY, ENOUGH_OF_ALTERNATIVE = 0.41, 0.7
+ENOUGH_OF_QUERY, ENOUGH_OF_ALTERNATIVE = 0.42, 0.62
 # With no page text to go by, the share of a wording's topic words in one title and excerpt.
 ENOUGH_OF_WORDS = 0.35
 _MOST_WORDS_NAMED = 8

@@ -81,10 +81,11 @@ def cpu_times(started):
 
 
 @asynccontextmanager
-async def generated_demo():
+async def generated_demo(markup=()):
     progress("Generating the wiki")
     port, control_port = free_port(), free_port()
     command = [sys.executable, "-m", "tests.benchmarks.wiki", str(port), str(control_port)]
+    command += markup
     async with running(command, control_port, pythonpath=Path(__file__).parents[2]) as started:
         yield GeneratedDemo(started, port)
 

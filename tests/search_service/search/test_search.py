@@ -242,7 +242,7 @@ async def test_a_page_that_cannot_be_read_costs_only_its_own_text(
             await asyncio.Event().wait()
         raise errors.Unreadable("The process crashed.")
 
-    monkeypatch.setattr(workers._Pool, "run", fail)
+    monkeypatch.setattr(workers.Processes, "run", fail)
     confluence.put(Content("91", space="ENG", title="Zebra", storage="<p>a</p>" * 11_000))
     confluence.put(Content("92", space="ENG", title="Zebra", storage="<h2>Food</h2>Zebra grass"))
     for link in "", f"{confluence.url}/pages/viewpage.action?pageId=91":

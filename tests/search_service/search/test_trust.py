@@ -94,5 +94,5 @@ async def test_identical_excerpts_do_not_fill_the_list():
     other = page(2, "Finance", "<p>An expense report is due within ten days of the trip.</p>")
     async with serving("datacenter", *copies, other) as (_, service):
         hits = (await search(service, "expense report")).results
-    assert "2" in [hit.id for hit in hits[:3]]
+    assert "2" in [hit.id for hit in hits[:4]]
     assert [hit.score for hit in hits] == sorted((hit.score for hit in hits), reverse=True)
