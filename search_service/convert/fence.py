@@ -140,7 +140,7 @@ def _is_inside(target: Element, admits: Admits) -> bool:
     pages = [page.attributes for page in target.descendants("ri:page", "ri:blog-post")]
     if len(pages) != 1 or not (title := pages[0].get("ri:content-title")):
         return False
-    keys = re.findall(r"^([^\s:]+):\S", title) + [pages[0].get("ri:space-key", "")]
+    keys = [*re.findall(r"^([^\s:]+):\S", title), pages[0].get("ri:space-key", "")]
     return all(map(admits, filter(None, keys)))
 
 

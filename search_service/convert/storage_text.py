@@ -31,7 +31,12 @@ _EMPTY_CELL = re.compile(
     r"<td( [^<>]*+)(?:(?<=/)>|>(?:\s|&nbsp;|</?(?:p|br|div|span)\b[^<>]*+>)*+</td>)"
 )
 _CELL_END = re.compile(r"<(?:/t[dh]|t[dh]\b[^<>]*+(?<=/))>")
-_LINE_END = re.compile(r"<(?:/(?:p|li|div|pre|table|blockquote)|br|hr|[ou]l|pre|div)\b[^<>]*+>")
+_CELL_SPAN = re.compile(r'<t[dh] [^<>]*?(?:row|col)span="[^<>]*+')
+# Bounds how far merged cells can inflate the text.
+_MAX_SPAN = 50
+_LINE_END = re.compile(
+    r"<(?:/(?:p|li|d[dt]|div|pre|table|blockquote)|br|hr|[ou]l|pre|div)\b[^<>]*+>"
+)
 _TAG = re.compile(r"<[^<>]*+>")
 _BETWEEN_TAGS = re.compile(r"(?<![^>])[^<>]++")
 _SOFT_HYPHEN = "\u00ad"
@@ -46,7 +51,7 @@ def sections_of(storage: str) -> list[tuple[str, str]]:
         markup = _rewrite_elements(markup, _STRUCK, _struck)
     pieces = ["", *_HEADING.split(markup)]
     return [
-        (" ".join(_text(heading).split()), _text(_ROW.sub(_row_as_line, body)).strip())
+        (" ".join(_text(heading).split()), _text(_with_rows_as_lines(body)).strip())
         for heading, body in zip(pieces[::2], pieces[1::2], strict=True)
     ]
 
@@ -82,15 +87,53 @@ def _shifted(opening: re.Match[str], content: str, following: str) -> str:
     return html.escape(spell(_text(content), following), quote=False)
 
 
-def _row_as_line(row: re.Match[str]) -> str:
-    markup = _EMPTY_CELL.sub(_coloured_cell, row[0]) if "<td " in row[0] else row[0]
-    cells = _CELL_END.split(_LINE_END.sub(" ", markup).replace("\n", " "))
-    return CELL_SEPARATOR.join(cells[:-1] or cells) + "\n"
+def _with_rows_as_lines(markup: str) -> str:
+    if 'span="' not in markup:
+        return _ROW.sub(lambda row: CELL_SEPARATOR.join(_cells(row[0])) + "\n", markup)
+    return "</table>".join(map(_with_merged_cells, markup.split("</table>")))
+
+
+def _with_merged_cells(table: str) -> str:
+    """Spells merged cells out as a read does, so that each value stays under its column."""
+    # By column: what each of the next rows has there.
+    coming: dict[int, list[str]] = {}
+
+    def as_line(row: re.Match[str]) -> str:
+        line: list[str] = []
+        for cell in [*_cells(row[0]), None]:
+            while coming.get(len(line)):
+                line.append(coming[len(line)].pop())
+            if cell is None:
+                break
+            height, width = _spans(cell)
+            is_short = height == 1 or len(_text(cell)) <= notation.MAX_REPEATED_CHARS
+            below = cell if is_short else notation.SAME_AS_ABOVE
+            for own, repeated in [(cell, below), *[(notation.SAME_AS_LEFT,) * 2] * (width - 1)]:
+                coming[len(line)] = [repeated] * (height - 1)
+                line.append(own)
+        return CELL_SEPARATOR.join(line) + "\n"
+
+    return _ROW.sub(as_line, table)
+
+
+def _spans(cell: str) -> tuple[int, int]:
+    if not (tag := _CELL_SPAN.search(cell)):
+        return 1, 1
+    attributes = storage_tree.attributes_of(tag[0])
+    values = (attributes.get(name, "") for name in ("rowspan", "colspan"))
+    height, width = (min(int(at[:6]), _MAX_SPAN) or 1 if at.isdecimal() else 1 for at in values)
+    return height, width
+
+
+def _cells(row: str) -> list[str]:
+    row = _EMPTY_CELL.sub(_coloured_cell, row) if "<td " in row else row
+    cells = _CELL_END.split(_LINE_END.sub(" ", row).replace("\n", " "))
+    return cells[:-1] or cells
 
 
 def _coloured_cell(cell: re.Match[str]) -> str:
     colour = notation.cell_colour(storage_tree.attributes_of(cell[1]))
-    return f"{markers.unmatched(notation.coloured_cell(colour))}</td>"
+    return f"<td{cell[1].rstrip('/')}>{markers.unmatched(notation.coloured_cell(colour))}</td>"
 
 
 def _text(markup: str) -> str:

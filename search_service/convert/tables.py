@@ -9,7 +9,6 @@ from search_service.convert import dom, notation
 
 RULE = "---"
 
-_MAX_REPEATED_CHARS = 120
 # How far spans and ragged rows may inflate a table before it is no longer laid out as a grid.
 _MAX_GRID_GROWTH = 30
 
@@ -23,11 +22,10 @@ class _Cell:
 
     @property
     def shown(self) -> list[str]:
-        """A cell merged downwards is repeated if short, so that each row reads on its own."""
         if not self.above:
             return self.blocks
-        is_short = sum(map(len, self.above.blocks)) <= _MAX_REPEATED_CHARS
-        return self.above.blocks if is_short else ["↑"]
+        is_short = sum(map(len, self.above.blocks)) <= notation.MAX_REPEATED_CHARS
+        return self.above.blocks if is_short else [notation.SAME_AS_ABOVE]
 
     @property
     def is_header(self) -> bool:
@@ -35,7 +33,7 @@ class _Cell:
 
 
 _EMPTY = _Cell()
-_SAME_AS_LEFT = _Cell(blocks=["←"])
+_SAME_AS_LEFT = _Cell(blocks=[notation.SAME_AS_LEFT])
 
 
 def table_blocks(
@@ -128,10 +126,12 @@ def _labelled_rows(rows: list[list[_Cell]]) -> list[str]:
 
 def _is_one_line(cell: _Cell) -> bool:
     text = "\n".join(cell.blocks)
-    return len(text) <= _MAX_REPEATED_CHARS and "\n" not in text and not text.startswith("#")
+    return (
+        len(text) <= notation.MAX_REPEATED_CHARS and "\n" not in text and not text.startswith("#")
+    )
 
 
 def _label(cell: _Cell) -> str:
     if _is_one_line(cell):
         return "".join(cell.blocks).replace("**", "")
-    return notation.escape(dom.plain_text(cell.node)[:_MAX_REPEATED_CHARS])
+    return notation.escape(dom.plain_text(cell.node)[: notation.MAX_REPEATED_CHARS])

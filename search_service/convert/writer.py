@@ -49,6 +49,7 @@ class Writer:
         self._in_cell = False
         self._cell_list_depth = 0
         self._in_heading = False
+        self._last_code = ""
 
     def blocks(self, node: LexborNode) -> list[str]:
         """The node's content as paragraphs, lists and the like."""
@@ -214,17 +215,30 @@ class Writer:
     def _code(self, node: LexborNode) -> None:
         """Markdown has no markup inside code, so any that HTML has there goes around it."""
         if (text := dom.only_text(node)) is not None:
-            self._pieces.append(_code_span(text))
+            self._code_span(text)
             return
         text = ""
         for child in node.iter(include_text=True):
             if child.tag in _WITHIN_CODE or (child.child and child.css_first(_MARKUP_IN_CODE)):
-                self._pieces.append(_code_span(text))
+                self._code_span(text)
                 text = ""
                 _ELEMENTS.get(child.tag, Writer._children)(self, child)
             else:
                 text += child.text() if not child.is_comment_node else ""
-        self._pieces.append(_code_span(text))
+        self._code_span(text)
+
+    def _code_span(self, text: str) -> None:
+        if "`" in text:
+            ticks = "`" * (_longest_backticks(text) + 1)
+            self._pieces.append(f"{ticks} {text} {ticks}")
+            return
+        span, pieces = notation.between("`", text), self._pieces
+        # Two neighbours become one, since Markdown would take "`a``b`" for other code.
+        if span[:1] == "`" and pieces and pieces[-1] is self._last_code and pieces[-1][-1] == "`":
+            pieces[-1], span = pieces[-1][:-1], span[1:]
+        if span:
+            pieces.append(span)
+            self._last_code = span
 
     def _link(self, node: LexborNode) -> None:
         url = self._absolute(node.attrs.get("href") or "")
@@ -303,13 +317,6 @@ def _follows_its_like(node: LexborNode, mark: str) -> bool:
 
 def _longest_backticks(text: str) -> int:
     return max(map(len, _BACKTICKS.findall(text))) if "`" in text else 0
-
-
-def _code_span(text: str) -> str:
-    if "`" not in text:
-        return notation.between("`", text)
-    ticks = "`" * (_longest_backticks(text) + 1)
-    return f"{ticks} {text} {ticks}"
 
 
 def _language(pre: LexborNode) -> str:

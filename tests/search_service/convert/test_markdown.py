@@ -197,6 +197,7 @@ CASES = {
         "| a | b |\n| --- | --- |\n| <h2>Real</h2> | \\<h2>Text\\</h2> |",
     ),
     "empty": ("", ""),
+    "neighbours with one mark": ("<code>a</code><code>b</code> <b>c</b><b>d</b>", "`ab` **cd**"),
     "an empty paragraph": ("<p />", ""),
     "three ways to strike": (
         '<s>a</s> <del>b </del><strike>c</strike> <span style="text-decoration:line-through">d',
