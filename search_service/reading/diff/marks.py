@@ -12,7 +12,8 @@ _UNSPACED = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef"  # Chinese and Japanese: a
 # A token has the space before it. A value such as -1,500.50 is one token, and so is a struck
 # phrase, which would read as standing text if it were shortened.
 _TOKEN = re.compile(
-    rf"\s*+(?:~~[^~]++~~|<br>|(?:[^\s<.,;:!?{_UNSPACED}]++|[.,;:!?]++(?=[^\s<{_UNSPACED}]))++|\S)"
+    r"(?<!\s)\s*+(?:~~[^~]++~~|<br>"
+    rf"|(?:[^\s<.,;:!?{_UNSPACED}]++|[.,;:!?]++(?=[^\s<{_UNSPACED}]))++|[.,;:!?]++|\S)"
 )
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 

@@ -52,12 +52,8 @@ def _macro_changes(
         texts = [line.text.rstrip(";") if line else "" for line in pair]
         line = pair[1] or pair[0]
         assert line
-        words = [words_of(text) for text in texts]
-        differing = words[0] - words[1], words[1] - words[0]
-        if any(differing) or line.is_body:
-            is_told = all(shown) or not all(pair)
-            if is_told and differing[0] <= shown[0] and differing[1] <= shown[1]:
-                continue
+        if _is_told(line, [words_of(text) for text in texts], shown):
+            continue
         place = f' under "{" ".join(line.heading.split())}"' if line.heading.strip() else ""
         if line.is_body:
             yield f"- Body of `{line.macro}`{place}: {marks.words(*texts)}"
@@ -66,6 +62,14 @@ def _macro_changes(
         else:
             whole = (at and f"`{at.macro}` {at.text}".rstrip("; ") for at in pair)
             yield f"- Macro{place}: {marks.whole(*(text or '' for text in whole))}"
+
+
+def _is_told(line: MacroLine, words: list[set[str]], shown: list[set[str]]) -> bool:
+    if line.is_live:
+        return False  # A heading can change from "Sprint 1" to "Sprint 2" along with a query.
+    if not line.is_body:
+        words = [words[0] - words[1], words[1] - words[0]]
+    return any(words) and words[0] <= shown[0] and words[1] <= shown[1]
 
 
 def _changed_pairs(

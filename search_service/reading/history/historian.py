@@ -108,6 +108,8 @@ class Historian:
             f" {place.top}. For the page itself, pass its id."
         )
         page = replace(record.page, version=later.number, modified=later.when, author=later.author)
+        if later.number != record.timeline.current.number:
+            page.status = HISTORICAL
         return page, diff
 
     async def _diff(self, record: Record, place: _Place) -> str | Structure:

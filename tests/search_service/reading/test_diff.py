@@ -99,7 +99,7 @@ def test_a_changed_title_is_told():
     assert found.endswith("Title: [-Rota 2025-]{+Rota 2026+}")
 
 
-@pytest.mark.parametrize("texts", [("Same", "Same"), ("Cap 1", "Cap 2")])
+@pytest.mark.parametrize("texts", [("Same", "Same"), ("Cap 1", "Cap 2"), ("OPS", "ENG")])
 @pytest.mark.parametrize(
     ("storage", "expected"),
     [
