@@ -33,6 +33,10 @@ def comments_markdown(threads: Sequence[Comment], site_url: str) -> str:
     return f"# {HEADING}\n\n" + ("\n\n".join(blocks) or "There are none.")
 
 
+def appended(markdown: str, appendix: str) -> str:
+    return f"{markdown}\n\n{appendix}".lstrip("\n")
+
+
 def _byline(comment: Comment, depth: int) -> str:
     content = comment.content
     parts = [f"**{content.author or 'Unknown author'}**" + (" replied" if depth else "")]

@@ -198,7 +198,7 @@ class Reader:
         appendix = await self.workers.run(
             site.call, comments.comments_markdown, threads, site.url, cost=estimate
         )
-        source.text = await self.texts.made(site.call, _joined, source.markdown, appendix)
+        source.text = await self.texts.made(site.call, comments.appended, source.markdown, appendix)
         source.with_comments = True
         source.content.has_comments = bool(threads)
 
@@ -260,7 +260,3 @@ def _warn_about_page(call: Call, source: _Source, request: ReadRequest) -> None:
         )
     if request.encoding:
         call.warn("`encoding` applies only to text files, and was not used.")
-
-
-def _joined(markdown: str, appendix: str) -> str:
-    return f"{markdown}\n\n{appendix}".lstrip("\n")

@@ -15,6 +15,8 @@ from tests.benchmarks.speed import SLOW_SITE
 from tests.support.wikis import attachment, page
 
 DIFFED_KB, LARGE_KB, LATER_PORTIONS = (5, 100, 1000), 5000, 5
+# Enough to start every worker process.
+WARM_UP_ROUNDS = 2
 WORDS = [f"{stem}{number}" for stem in ("alpha", "отпуск", "port") for number in range(300)]
 
 
@@ -66,13 +68,13 @@ async def diffs(demo, ours, peer, rounds, numbers):
         for kilobytes in DIFFED_KB:
             progress(f"diffs: {site} site, {kilobytes} KB")
             times = Samples()
-            for _ in range(rounds):
+            for number in range(-WARM_UP_ROUNDS, rounds):
                 demo.put(content := edited_page(next(numbers), kilobytes))
                 await ours.mcp.call("read_content", content_id=content.id, version=1)
                 for side, call in calls.items():
                     reply, took = await timed(call(content.id))
                     expect("750750" in reply["diff"], f"{side} missed the change: {reply}")
-                    times[side,].append(took)
+                    times[side,] += [took] if number >= 0 else []
             ratio = times.median(PEER) / times.median(OURS)
             figures = [times.cell(OURS), times.cell(PEER), f"{ratio:.1f}", verdict(ratio >= 2)]
             lines.append([site, kilobytes, *figures])

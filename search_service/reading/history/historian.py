@@ -12,12 +12,11 @@ from search_service.confluence import links, people
 from search_service.confluence.model import HISTORICAL, Content
 from search_service.confluence.site import Site
 from search_service.confluence.versions import CURRENT, Version
-from search_service.convert.markdown import to_markdown
 from search_service.reading.budget import cutting_cost, select, whole
 from search_service.reading.context import fitting, room_for_text
 from search_service.reading.cursor import Natural, other_request, request_digest, sealed, unsealed
 from search_service.reading.cutting import json_cost
-from search_service.reading.diff.report import Side, describe_changes
+from search_service.reading.diff.report import diff_of
 from search_service.reading.history.bounds import Bound, parse_bound
 from search_service.reading.history.record import Record
 from search_service.reading.structure import Structure
@@ -124,7 +123,7 @@ class Historian:
         if place.base == place.top:
             return f"No version was saved within these bounds: the page stayed at {place.top}."
         old, new = await all_of(side(place.base), side(place.top))
-        return await self.texts.made(site.call, _diff_of, site.url, *old, *new)
+        return await self.texts.made(site.call, diff_of, site.url, *old, *new)
 
     async def _portion(
         self, record: Record, diff: str | Structure, place: _Place, budget: int
@@ -145,15 +144,6 @@ class Historian:
             portion = await self.workers.run_here(call, job, cost=cutting_cost(structure, budget))
         call.warn(*portion.warnings)
         return portion.markdown, portion.next_cursor or None
-
-
-def _diff_of(site_url: str, *sides: str) -> str:
-    """`sides` are the title, HTML and storage of the earlier version, and then of the later."""
-    old, new = (
-        Side(title, to_markdown(html, site_url), storage)
-        for title, html, storage in (sides[:3], sides[3:])
-    )
-    return describe_changes(old, new)
 
 
 async def _resume(record: Record, link: links.Link, request: HistoryRequest) -> _Place:

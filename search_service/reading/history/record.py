@@ -34,12 +34,7 @@ class Record:
         self._send_ahead(page_id, "page", wanted)
         page = await self._page(page_id, rendered=CURRENT in wanted)
         if page.status == HISTORICAL:
-            if not page.latest_version:
-                raise errors.InvalidArgument(
-                    f'This is version {page.version} of "{page.title}", and Confluence does not say'
-                    " of which page. Search for the title, and pass the current page's id."
-                )
-            self.opened_at, page = page.version, await self.site.content(page.id)
+            self.opened_at, page = page.version, await self._current_page_of(page)
         if page.type not in PAGE_TYPES:
             raise _no_history(page.type)
         if (page.id, page.type) != (page_id, "page"):
@@ -94,6 +89,20 @@ class Record:
                 if (page := await self.site.summary(page_id)).status != HISTORICAL:
                     return page
         return await self.site.content(page_id)
+
+    async def _current_page_of(self, old: Content) -> Content:
+        """Data Center may not say whose version it is: then the title and the time must agree."""
+        if old.latest_version:
+            return await self.site.content(old.id)
+        with suppress(errors.NotFound):
+            page_id = await self.site.id_by_title(old.space.key, old.title)
+            same = await VersionRoutes(self.site, page_id, old.type).snapshot(old.version)
+            if same and same.version.when == old.modified:
+                return await self.site.content(page_id)
+        raise errors.NotFound(
+            f'This is version {old.version} of "{old.title}", and no page of that title has it now.'
+            " The page may have been renamed: search for it, and pass its id."
+        )
 
 
 def _no_history(kind: str) -> errors.InvalidArgument:

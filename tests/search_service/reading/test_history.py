@@ -210,3 +210,16 @@ async def test_a_file_has_only_its_current_version(flavour):
         assert "names version 1 of this file" in linked.warnings[0]
         assert "Only pages" in (await failure_of(read(service, linked.id, version=1)))[1]
         assert "not this attachment" in (await failure_of(history(service, linked.id)))[1]
+
+
+async def test_data_center_links_name_a_version_by_its_own_id():
+    rota = edited([1, 2, 3])
+    rota.history[0].id, rota.history[1].id = "901", "902"
+    async with serving("datacenter", rota) as (site, service):
+        link = f"{site.url}/pages/viewpage.action?pageId=902"
+        old = await read(service, link)
+        assert (old.status, "200" in old.markdown) == ("historical", True)
+        assert numbers(await history(service, link)) == [2, 1]
+        for page_id, expected in (("2", "[-100-]{+300+}"), ("902", "[-100-]{+200+}")):
+            compared = f"{site.url}/pages/diffpages.action?pageId={page_id}&originalId=901"
+            assert expected in (await history(service, compared)).diff
