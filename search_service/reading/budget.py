@@ -16,8 +16,6 @@ from search_service.reading.sections import SectionKey, find_section, section_sp
 from search_service.reading.structure import Block, Heading, Span, Structure
 
 _OUTLINE_SHARE = 0.25
-# A query gives a table's row for each this many characters of budget. The cursor lists them all.
-_BUDGET_PER_ROW = 400
 _LEAST_NOTE_CHARS = 60
 _GAP = "\n\n[…]\n\n"
 _NO_MATCH = "Nothing here matches the query. Try other words, a `section`, or no `query`."
@@ -84,7 +82,7 @@ def select(
         place = Cursor(structure.digest, asked, key, [])
         spans = _spans(structure, place)
         if query and rank:
-            passages, notes = answering_spans(structure, spans, rank, budget // _BUDGET_PER_ROW)
+            passages, notes = answering_spans(structure, spans, rank, budget)
             if not passages:
                 room = budget - json_cost(["", "", [_NO_MATCH]])
                 outline, omitted = _outline(structure, spans, room)
@@ -143,11 +141,13 @@ def _fill(structure: Structure, spans: list[Span], room: int) -> tuple[str, int]
         )
         if end > span.start:
             text = excerpt(structure, Span(span.start, end), room)
-            room -= json_cost(text + _GAP)
             block = structure.block_around(span.start)
             if parts and block and _are_rows_of(block, structure.text, previous_end, span.start):
-                text = joined_within_block(block, parts.pop(), text)
-            parts.append(text)
+                parts[-1] = joined_within_block(block, parts[-1], text)
+                room -= json_cost(text.removeprefix(block.opener))
+            else:
+                parts.append(text)
+                room -= json_cost(text + _GAP)
             taken, previous_end = taken + end - span.start, end
         if end < span.end:
             break

@@ -1,11 +1,12 @@
 """Choose the passages of a text, or the rows of a long table, that answer a query."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from search_service.reading.cutting import boundary
+from search_service.reading.cutting import boundary, json_cost
 from search_service.reading.structure import Block, Span, Structure, record_end
 
 Rank = Callable[[Sequence[tuple[str, str]]], Sequence[float]]
@@ -18,6 +19,8 @@ _SHARE_OF_BEST_SCORE = 0.4
 # Scoring costs by the piece, so rows are scored in runs first, and singly only in the best runs.
 _MOST_ROWS_SCORED = 5000
 _LONGEST_HEADER_SCORED = 300
+# Rows are picked while they fit one portion, since a cursor would have to list them all.
+_MOST_ROWS, _ROWS_SHARE, _CURSOR_CHARS_PER_ROW = 500, 0.7, 15
 _ESCAPE_CODE_OR_STRUCK = re.compile(
     r"\\.|(`++)[^\n]{1,2000}?\1|(?P<struck>~~(?=\S)(?:[^\n~\\]++|\\.|~(?!~)|\n(?!\n))++~~)"
 )
@@ -33,7 +36,7 @@ class _Passage(NamedTuple):
 
 
 def answering_spans(
-    structure: Structure, within: list[Span], rank: Rank, most_rows: int
+    structure: Structure, within: list[Span], rank: Rank, budget: int
 ) -> tuple[list[Span], list[str]]:
     """The answers, best first, each under its section's heading and its table's column names."""
     text = _without_struck(structure)
@@ -44,16 +47,22 @@ def answering_spans(
         passages, is_count_exact = _with_single_rows(text, passages, good)
         good = _best_first(text, passages, rank)
     prose, rows = ([at for at in good if bool(at.table) == is_row] for is_row in (False, True))
-    most_rows = max(most_rows, MAX_PASSAGES)
-    dropped = {at.span for at in (*prose[MAX_PASSAGES:], *rows[most_rows:])}
     notes = []
     if len(prose) > MAX_PASSAGES:
         notes.append(f"These are the best {MAX_PASSAGES} of {len(prose)} matching passages.")
-    if len(rows) > most_rows:
-        count = f"{'' if is_count_exact else 'over '}{len(rows)}"
-        notes.append(f"These are the best {most_rows} of {count} matching rows. Raise max_chars.")
+    room = budget * _ROWS_SHARE - sum(at.span.end - at.span.start for at in prose[:MAX_PASSAGES])
+    texts = [text[slice(*row.span)] for row in rows[:_MOST_ROWS]]
+    sizes = accumulate(json_cost(row) + _CURSOR_CHARS_PER_ROW for row in texts)
+    count = max(bisect_right(list(sizes), room), MAX_PASSAGES)
+    if rows and not any(rank([("", row) for row in texts[:count]])):
+        count = MAX_PASSAGES
+        notes.append("No row matches, only the heading or the column names. These are samples.")
+    elif len(rows) > count:
+        total = f"{'' if is_count_exact else 'over '}{len(rows)}"
+        notes.append(f"These are the best {count} of {total} matching rows.")
     elif rows:
         notes.append("Only the table's matching rows are shown.")
+    dropped = {at.span for at in (*prose[MAX_PASSAGES:], *rows[count:])}
     return _in_context(structure, [at for at in good if at.span not in dropped]), notes
 
 

@@ -151,7 +151,8 @@ async def _resume(record: Record, link: links.Link, request: HistoryRequest) -> 
     asked = request_digest(request.since, request.until)
     if (request.since or request.until) and asked != place.request_digest:
         raise other_request("`since` or `until`")
-    await record.open(link, wanted=set())
+    sides = {place.base, place.top} - {0} if place.diff_cursor else set()
+    await record.open(link, wanted=sides)
     if record.page.id != place.page_id:
         raise other_request("page")
     return place

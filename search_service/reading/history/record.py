@@ -50,13 +50,14 @@ class Record:
     async def text_at(self, number: int) -> Content:
         """That version, with both its bodies."""
         page, latest = self.page, self.timeline.current.number
-        if number == latest:
+        found = await self._texts[number] if number in self._texts else None
+        if number == latest and not found:
             current = await self._current
             has_both = current and current.storage is not None and page.view is not None
             if current and has_both and page.version == latest:
                 return replace(page, storage=current.storage)
-        key = CURRENT if number == latest else number
-        found = await (self._texts.get(key) or self._routes.snapshot(key, "view", "storage"))
+        asked = CURRENT if number == latest else number
+        found = found or await self._routes.snapshot(asked, "view", "storage")
         if not found or found.version.number != number:
             raise errors.ContentChanged(
                 f"Version {number} was just deleted or replaced. Call again from the start."

@@ -216,8 +216,15 @@ def test_records_of_a_long_csv_come_whole_under_the_first_line(count):
     assert second.warnings == ["The text starts inside a table with the columns Name;Size;Note"]
 
 
-def test_rows_that_are_left_out_are_counted():
-    assert read(HEAD + ROWS, query="hay").warnings[0].startswith("These are the best 50 of 498")
+def test_as_many_rows_come_as_fit_and_the_rest_are_counted():
+    found = read(HEAD + ROWS, query="hay", budget=5000)
+    count = found.markdown.count("hay")
+    assert (count > 60, found.next_cursor) == (True, "")
+    assert found.warnings == [f"These are the best {count} of 498 matching rows."]
+
+
+def test_rows_are_not_called_matches_for_a_column_name():
+    assert read(HEAD + ROWS, query="Port nobody").warnings[0].startswith("No row matches")
 
 
 def test_struck_text_is_no_match():
@@ -277,11 +284,11 @@ def documents(draw):
     st.sampled_from([{}, {"section": "same"}, {"query": "needle"}]),
 )
 def test_portions_keep_the_budget_and_give_every_word_once(markdown, budget, asked):
-    # As few rows as a small budget picks, but in one portion.
-    with patch("search_service.reading.budget._BUDGET_PER_ROW", 10**6):
+    assert max(map(cost, read_all(markdown, budget, **asked))) <= budget
+    # Or else a larger budget would pick more rows.
+    with patch("search_service.reading.passages._MOST_ROWS", 8):
         whole = read(markdown, budget=10**6, **asked).markdown if asked else markdown
-    portions = read_all(markdown, budget, **asked)
+        portions = read_all(markdown, budget, **asked)
     assert [word for portion in portions for word in words(portion.markdown)] == words(whole)
-    assert max(map(cost, portions)) <= budget
     unique = [word for word in words(whole) if word.startswith("сло")]
     assert len(unique) == len(set(unique))
