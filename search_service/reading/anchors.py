@@ -14,7 +14,7 @@ _HEADING_OR_ANCHOR = re.compile(
     re.DOTALL,
 )
 _ID = re.compile(r'\sid="([^"]*)"')
-_TAG = re.compile(r"<[^<>]*+>")
+_TAG = re.compile(r"<style\b[^<]*+</style>|<[^<>]*+>")
 _ONLY_MARKUP = re.compile(r"(?:<[^<>]*+>|\s|&nbsp;)*+")
 
 

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field, replace
 from functools import partial
+from weakref import WeakValueDictionary
 
 from search_service.bodies.view import readable_html
 from search_service.confluence import links
@@ -84,6 +85,8 @@ class Reader:
     def __post_init__(self) -> None:
         self.texts = Texts(self.workers)
         self.historian = Historian(self.workers, self.texts)
+        # Entries last as long as `texts` keeps them.
+        self._begun: WeakValueDictionary[object, Structure] = WeakValueDictionary()
 
     async def read(self, site: Site, request: ReadRequest) -> Reading:
         call = site.call
@@ -144,8 +147,15 @@ class Reader:
         resumes_comments: bool,
     ) -> None:
         call, page = site.call, source.content
-        html = await readable_html(site, self.workers, page)
-        source.text = await self.texts.made(call, to_markdown, html, site.url)
+        # Filling in a view's macros is as dear as converting it, so a later portion skips both.
+        reading = site.viewer, page.id, page.version, hash(page.view)
+        if request.cursor and (begun := self._begun.get(reading)):
+            source.text = begun
+        else:
+            html = await readable_html(site, self.workers, page)
+            source.text = await self.texts.made(call, to_markdown, html, site.url)
+            if isinstance(source.text, Structure):
+                self._begun[reading] = source.text
         if resumes_comments:
             await self._add_comments(site, source, await site.comments(page))
         elif request.cursor and request.include_comments and page.type in PAGE_TYPES:
@@ -154,7 +164,7 @@ class Reader:
             return
         _warn_about_page(call, source, request)
         if link.anchor and not (request.section or request.query or request.include_comments):
-            await self._follow_anchor(call, source, link.anchor, html)
+            await self._follow_anchor(call, source, link.anchor)
         elif page.type not in PAGE_TYPES:
             return
         elif comments.is_their_heading(request.section):
@@ -166,11 +176,12 @@ class Reader:
             if threads is not None:
                 await self._add_comments(site, source, threads)
 
-    async def _follow_anchor(self, call: Call, source: _Source, anchor: str, html: str) -> None:
+    async def _follow_anchor(self, call: Call, source: _Source, anchor: str) -> None:
+        page = source.content
         structure = source.text = structure_of(source.text)
         source.section = await self.workers.run(
             call,
-            partial(anchored_section, structure, anchor, source.content.title, html),
+            partial(anchored_section, structure, anchor, page.title, page.view or ""),
             cost=cost.of_converting(structure.text),
         )
         if source.section:

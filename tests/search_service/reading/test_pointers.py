@@ -117,3 +117,15 @@ async def test_a_dear_text_is_made_once_while_its_source_is_the_same():
         assert await texts.made(Call(), str.upper, "a" * len(sources[0])) is first
         assert (await texts.made(Call(), str.upper, sources[1])).text == sources[1].upper()
         assert await texts.made(Call(), str.upper, sources[0]) is not first
+
+
+@on_both
+async def test_a_later_portion_of_a_large_page_is_fetched_but_not_converted(flavour, monkeypatch):
+    large = "<p>Some words here.</p>" * 3000
+    async with serving(flavour, page(2, storage=large)) as (site, service):
+        cursor = (await read(service)).next_cursor
+        with monkeypatch.context() as patched:
+            patched.delattr("search_service.reading.reader.readable_html")
+            assert (await read(service, cursor=cursor)).markdown.startswith("Some words")
+        site.put(page(2, storage=f"<p>New</p>{large}", version=2))
+        assert (await failure_of(read(service, cursor=cursor)))[0] == "CONTENT_CHANGED"
