@@ -6,6 +6,7 @@ from confluence_search.v1 import search_service_pb2 as pb
 from search_service.confluence.allowlist import Allowlist
 from search_service.convert.fence import fenced
 from search_service.convert.storage_html import StorageHtml
+from search_service.demo import Content, Space
 from tests.search_service.convert.markup import (
     macro,
     page_link,
@@ -14,7 +15,7 @@ from tests.search_service.convert.markup import (
     search,
     serving_view,
 )
-from tests.support.wikis import FLAVOURS, page
+from tests.support.wikis import FLAVOURS, page, serving
 
 FOREIGN = "<table><tr><td><p>Nightingale</p></td></tr></table>"
 
@@ -51,6 +52,27 @@ async def test_no_tool_passes_a_report_on(flavour, is_marked):
     assert len(replies) == 8
     for reply in map(str, replies):
         assert "Digest" in reply
+        assert "Nightingale" not in reply
+
+
+@pytest.mark.parametrize("flavour", FLAVOURS)
+async def test_old_versions_diffs_and_exports_are_fenced_by_their_own_source(flavour):
+    outside = Content("9", space="FIN", title="Budget", storage="<p>Nightingale</p>")
+    inside = page(3, "Shared", "<p>Bluebottle</p>")
+    old = page(2, storage="<p>Then</p>" + include("Budget", "FIN"))
+    digest = page(2, storage=include("Shared"), version=2, history=[old.as_version()])
+    other = page(4, storage=include("Budget", "FIN"))
+    settings = {"spaces": [Space("FIN", "Finance")], "confluence_spaces": "DOC"}
+    async with serving(flavour, outside, inside, digest, other, **settings) as (_, service):
+        earlier = await read(service, version=1)
+        diff = await service.GetPageHistory(pb.GetPageHistoryRequest(page_id="2", since="1"))
+        export = [
+            at async for at in service.ExportContent(pb.ExportContentRequest(space_key="DOC"))
+        ]
+    assert earlier.startswith("Then")
+    assert "Bluebottle" in diff.diff
+    for reply in map(str, (earlier, diff, export)):
+        assert "left out" in reply
         assert "Nightingale" not in reply
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -16,7 +17,7 @@ from tests.search_service.convert.markup import (
     rendered,
     serving_view,
 )
-from tests.support.wikis import FLAVOURS, content_requests
+from tests.support.wikis import FLAVOURS, attachment, content_requests
 
 CASES = Path(__file__).with_name("cases")
 SHOWN = {
@@ -112,6 +113,17 @@ async def test_a_diagram_gives_its_name_and_not_its_settings():
     markdown = await markdown_of(rendered("drawio", hidden), "", "datacenter")
     assert markdown.startswith("[drawio diagram Сеть 2: read_content reads its [attachment](http")
     assert markdown.endswith("/download/attachments/7/%D0%A1%D0%B5%D1%82%D1%8C%202)]")
+
+
+@pytest.mark.parametrize("flavour", FLAVOURS)
+async def test_the_link_in_a_diagrams_note_reads_the_diagram(flavour):
+    cells = b'<root><mxCell id="1" value="Edge router" vertex="1"/></root>'
+    drawing = b"<mxfile><diagram><mxGraphModel>%b</mxGraphModel></diagram></mxfile>" % cells
+    file = attachment(3, "Сеть (2)", drawing, media_type="application/vnd.jgraph.mxfile")
+    storage = macro("drawio", diagramName="Сеть (2)")
+    async with serving_view(flavour, app_frame("drawio"), storage, file) as (_, service):
+        (link,) = re.findall(r"\((http.*)\)", await read(service))
+        assert "Edge router" in await read(service, link)
 
 
 async def test_each_picture_gets_its_own_caption():
