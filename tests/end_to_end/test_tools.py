@@ -51,7 +51,7 @@ async def client_of(running, transport):
 
 
 @pytest.mark.parametrize("transport", ["mcp", "sse", "stdio"])
-async def test_all_seven_tools(running, transport):
+async def test_every_tool(running, transport):
     async with client_of(running, transport) as client:
         unused = {tool.name for tool in (await client.list_tools()).tools}
 
@@ -79,6 +79,13 @@ async def test_all_seven_tools(running, transport):
 
         rows = await call("search_by_cql", cql="id = 2001", expand=["metadata.labels"])
         assert [row["url"] for row in rows["results"]] == [hit["url"]]
+
+        history = await call("get_page_history", page_id=3008, since=1)
+        assert history["versions"][0]["number"] == history["to_version"]
+        assert "{+" in history["diff"]
+
+        changes = await call("list_changes", since="100y", space_keys=["OFFICE"], limit=100)
+        assert "2001" in [row["id"] for row in changes["results"]]
 
         spaces = (await call("list_spaces"))["results"]
         assert {space["key"] for space in spaces} == {space.key for space in bundled_wiki().spaces}
