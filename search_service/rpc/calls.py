@@ -5,6 +5,7 @@ import functools
 import math
 import secrets
 import time
+import traceback
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from contextlib import aclosing, asynccontextmanager
 from typing import Any, Protocol, TypeVar
@@ -71,10 +72,14 @@ class Gate:
             self._check_token(metadata.get("authorization", ""))
             leave = self._admit(method, call, context, is_stream)
             yield call, audit
+        except asyncio.CancelledError as cancellation:
+            _free_locals(cancellation)
+            raise
         except Exception as error:
             failure = error if isinstance(error, errors.ServiceError) else _internal(request_id)
             outcome = failure.reason.removeprefix("ERROR_REASON_").lower()
             status = _status(failure)
+            _free_locals(error)
         else:
             outcome = "ok"
             return
@@ -165,6 +170,13 @@ async def _write(context: Context, response: Message) -> None:
             f"The stream was ended, as nothing was read from it for {STREAM_SILENCE_SECONDS:g} s."
             " Go on from the last cursor."
         ) from None
+
+
+def _free_locals(error: BaseException | None) -> None:
+    """A traceback holds its frames' downloads, in cycles that the collector is slow to come to."""
+    while error:
+        traceback.clear_frames(error.__traceback__)
+        error = error.__context__
 
 
 def _internal(request_id: str) -> errors.ServiceError:

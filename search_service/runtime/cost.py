@@ -3,12 +3,12 @@
 
 def of_converting(*texts: str) -> float:
     """Turning markup into Markdown, or cutting Markdown up. Tags and lines cost the most."""
-    return sum(len(t) / 12_000 + t.count("<") / 200 + t.count("\n") / 300 for t in texts)
+    return sum(len(t) / 40_000 + t.count("<") / 400 + t.count("\n") / 300 for t in texts)
 
 
 def of_indexing(storage: str) -> float:
     """Finding the words of a storage body, for ranking."""
-    return len(storage) / 50_000 + storage.count("<") / 2_000
+    return len(storage) / 50_000 + storage.count("<") / 2_000 + storage.count("<ac:") / 300
 
 
 def of_parsing_query(*texts: str) -> float:

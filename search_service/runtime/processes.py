@@ -1,6 +1,7 @@
 """Worker processes that start when needed, are shared fairly, and end when idle."""
 
 import asyncio
+import gc
 import importlib
 import multiprocessing
 import os
@@ -25,6 +26,7 @@ IDLE_SECONDS = 30.0
 # A process is replaced after this many jobs, which returns the memory that parsers keep.
 _JOBS_PER_PROCESS = 500
 _NICENESS = 10
+_LARGE_INPUT = 1 << 20
 # Pebble times a job only once a process has taken it; this bounds the wait for that.
 _START_ALLOWANCE_SECONDS = 20
 _FATAL = (TimeoutError, MemoryError, ProcessExpired, BrokenProcessPool)
@@ -98,6 +100,9 @@ class Processes:
             ) from error
         finally:
             if is_sound:
+                if input_size(args) > _LARGE_INPUT and process.active:
+                    # Pebble keeps the last job's input on both sides, until there is a next job.
+                    process.schedule(gc.collect)
                 self._rest(process)
             else:
                 self._end(process)
@@ -147,6 +152,10 @@ class Processes:
         self._chores.add(chore)
         chore.add_done_callback(overlook_failure)
         chore.add_done_callback(self._chores.discard)
+
+
+def input_size(args: tuple[object, ...]) -> int:
+    return sum(len(argument) for argument in args if isinstance(argument, bytes | str))
 
 
 def _load(module: str) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Self, TypeVar
 
 from search_service.runtime.call import Call
-from search_service.runtime.processes import Processes
+from search_service.runtime.processes import Processes, input_size
 from search_service.runtime.slots import FairSlots
 
 T = TypeVar("T")
@@ -58,8 +58,7 @@ class Workers:
 
     async def run_isolated(self, call: Call, function: Callable[..., T], *args: object) -> T:
         """Runs a job that might hang, crash or exhaust memory, always in a process."""
-        size = sum(len(argument) for argument in args if isinstance(argument, bytes))
-        return await self._files.run(call.claimant, function, args, size)
+        return await self._files.run(call.claimant, function, args, input_size(args))
 
     async def _in_place(
         self, function: Callable[..., T], args: tuple[object, ...], cost: float

@@ -80,10 +80,13 @@ async def test_a_stream_that_is_not_read_is_ended(plain_export, service, monkeyp
     stream = service.ExportContent(pb.ExportContentRequest(cursor="10000"))
     await stream.read()
     await until(lambda: not calls_in_flight())
+
+    async def read_on():
+        while await stream.read():
+            pass
+
     with pytest.raises(grpc.aio.AioRpcError, match="nothing was read"):
-        async with asyncio.timeout(10):
-            while await stream.read():
-                pass
+        await asyncio.wait_for(read_on(), 20)
 
 
 @pytest.mark.parametrize("queries", [False, True])

@@ -1,11 +1,14 @@
 """A heavy caller leaves room for others, and large replies wait for memory."""
 
 import asyncio
+import gc
+import threading
 
 import grpc
 import pytest
 
 from confluence_search.v1 import search_service_pb2 as pb
+from search_service.confluence.site import Site
 from search_service.demo import Content, DemoConfluence, Fault, Space, Wiki
 from search_service.runtime import room
 from tests.support.access import (
@@ -100,3 +103,28 @@ async def test_a_large_reply_with_no_room_is_dropped_and_asked_for_again(large):
         hold.set()
         assert all("zebra" in str(reply) for reply in await asyncio.gather(page, *files))
     assert len(sent(large, "content/2")) == 2
+
+
+async def test_a_failed_call_frees_its_download_without_the_collector(large, monkeypatch):
+    class Download(bytes):
+        def __del__(self):
+            freed.set()
+
+        def __reduce__(self):
+            return bytes, (b"\0zebra",)
+
+    async def download(*_):
+        return Download()
+
+    freed = threading.Event()
+    monkeypatch.setattr(Site, "download", download)
+    async with service_for(large) as stub:
+        gc.disable()
+        try:
+            assert (await failure_of(read(stub, 11)))[0] == "UNREADABLE"
+            # A next job makes the pool let go of the last one.
+            monkeypatch.undo()
+            await read(stub, 12)
+            await until(freed.is_set)
+        finally:
+            gc.enable()
