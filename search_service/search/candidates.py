@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import Callable
-from contextlib import suppress
 
 from search_service import errors
 from search_service.confluence.site import Site
@@ -37,7 +36,9 @@ class CandidateSearch:
 
     def send(self, plan: Plan) -> None:
         self._plans.append(plan)
-        self._send_planned()
+        for planned in plan(self._site_search):
+            if planned not in self._sent:
+                self._sent[planned] = self._tasks.start(self._ask(planned))
 
     @property
     def optional_wait(self) -> float:
@@ -56,8 +57,7 @@ class CandidateSearch:
             )
             learned = SiteSearch.UNUSABLE if is_refused else await self._reviewed(replies)
             if learned is not self._site_search:
-                self._site_search = learned
-                self._send_planned()
+                self._plan_again(learned)
                 replies, failures = await self._outcomes()
             if is_refused and replies:
                 # Only now is it clear that the field was refused, and not a filter.
@@ -72,9 +72,9 @@ class CandidateSearch:
             )
         return replies
 
-    def _send_planned(self) -> None:
-        """Starts what the plans ask for and is not yet sent. Forgets what they no longer ask."""
-        wanted = dict.fromkeys(one for plan in self._plans for one in plan(self._site_search))
+    def _plan_again(self, site_search: SiteSearch) -> None:
+        """Keeps the requests that the plans still ask for, starts the new and forgets the rest."""
+        wanted = dict.fromkeys(one for plan in self._plans for one in plan(site_search))
         self._sent = {
             planned: self._sent.get(planned) or self._tasks.start(self._ask(planned))
             for planned in wanted
@@ -108,10 +108,7 @@ class CandidateSearch:
         return replies, failures
 
     async def _reviewed(self, replies: list[Reply]) -> SiteSearch:
-        """An experiment that fails or is late leaves the question to a later search."""
-        with suppress(TimeoutError, errors.ServiceError):
-            async with asyncio.timeout(self.optional_wait / 2):
-                await self._watch.review(self._site, self._request, replies)
+        await self._watch.review(self._site, self._request, replies, self.optional_wait)
         return self._watch.site_search(self._site)
 
 

@@ -1,5 +1,6 @@
 """Tells a space key that names nothing from a space in which nothing matched."""
 
+import asyncio
 from collections.abc import Iterable, Sequence
 
 from cachetools import TTLCache
@@ -12,6 +13,8 @@ _MOST_KEYS_CHECKED = 5
 _REMEMBER_SECONDS = 3600
 # A key is tried as written and in capitals.
 _REQUESTS_A_KEY = 2
+# If Confluence is simply down, its own error should not wait long for this check.
+_SECONDS_AFTER_FAILURE = 3
 
 UnknownSpaces = dict[str, errors.NotFound]
 
@@ -36,7 +39,11 @@ class SpaceChecker:
         doubtful = self._unproven(site, keys)
         # Retrying the 500s may have used up all that the call was allowed.
         site.call.request_allowance += _REQUESTS_A_KEY * len(doubtful)
-        return await self._unknown(site, doubtful)
+        try:
+            async with asyncio.timeout(min(_SECONDS_AFTER_FAILURE, site.call.time_left)):
+                return await self._unknown(site, doubtful)
+        except TimeoutError:
+            return {}
 
     def _unproven(self, site: Site, keys: Sequence[str]) -> list[str]:
         return [key for key in keys if (site.viewer, key) not in self._real]

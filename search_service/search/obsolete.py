@@ -1,6 +1,7 @@
 """Tells a page that its authors have marked as no longer true, by a label or in its title."""
 
 import re
+from functools import lru_cache
 
 from search_service.confluence.model import Content
 
@@ -32,7 +33,7 @@ def is_obsolete(page: Content) -> bool:
     return bool(
         page.status == "archived"
         or any(map(_LABEL.fullmatch, page.labels))
-        or _TITLE.search(page.title)
+        or _has_mark(page.title)
     )
 
 
@@ -40,3 +41,8 @@ def is_asked_for(query: str, page: Content) -> bool:
     """Whether the query has the page's own mark, as "deprecated endpoints" does."""
     marks = " ".join([page.title, page.status, *page.labels]).lower()
     return any(word[:5].lower() in marks for word in _ASKED_FOR.findall(query))
+
+
+@lru_cache(maxsize=10_000)
+def _has_mark(title: str) -> bool:
+    return bool(_TITLE.search(title))

@@ -37,10 +37,10 @@ class SiteSearch(Enum):
 async def is_ignored(
     site: Site, filters: Filters, rows: Sequence[Content], *, include_archived: bool = False
 ) -> bool:
-    """Whether nonsense brings the same `rows` that a siteSearch with these filters brought."""
+    """Whether nonsense brings mostly the `rows` that a siteSearch with these filters brought."""
     query = cql.site_search(Words((_NONSENSE,)), filters)
     found = await site.search(query, _ROWS_COMPARED, include_archived=include_archived)
-    return bool(found.items) and _ids(found.items) == _ids(rows[: len(found.items)])
+    return len({*_ids(found.items)} & {*_ids(rows)}) > len(found.items) / 2
 
 
 async def words_wanted(site: Site) -> SiteSearch | None:

@@ -3,10 +3,13 @@
 A suspicion is settled by an experiment, whose outcome is remembered, so few searches pay for one.
 """
 
+import asyncio
 import math
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 
+from search_service import errors
 from search_service.confluence.site import Site
 from search_service.search import quirks
 from search_service.search.findings import Reply
@@ -26,18 +29,29 @@ class SiteWatch:
     def site_search(self, site: Site) -> SiteSearch:
         return self._words_wanted if site.has_site_search else SiteSearch.UNUSABLE
 
-    async def review(self, site: Site, request: SearchRequest, replies: Sequence[Reply]) -> None:
-        """Updates what `site_search` gives."""
-        now = time.monotonic()
-        if now - self._found_honoured_at > _REMEMBER_SECONDS and (odd := _unrelated(replies)):
-            archived = request.includes_archived
-            if await quirks.is_ignored(site, request.filters, odd.rows, include_archived=archived):
-                site.note_site_search_refused()
-                return
-            self._found_honoured_at = now
-        if now - self._words_tried_at > _REMEMBER_SECONDS and _is_oddly_empty(replies):
-            self._words_wanted = await quirks.words_wanted(site) or self._words_wanted
-            self._words_tried_at = now
+    async def review(
+        self, site: Site, request: SearchRequest, replies: Sequence[Reply], time_limit: float
+    ) -> None:
+        """Updates what `site_search` gives. A failed experiment is left to a later search."""
+        long_ago = time.monotonic() - _REMEMBER_SECONDS
+        unrelated = _unrelated(replies) if self._found_honoured_at < long_ago else None
+        is_oddly_empty = self._words_tried_at < long_ago and _is_oddly_empty(replies)
+        if not (unrelated or is_oddly_empty):
+            return
+        with suppress(TimeoutError, errors.ServiceError):
+            async with asyncio.timeout(time_limit):
+                if unrelated:
+                    await self._try_nonsense(site, request, unrelated)
+                if is_oddly_empty and site.has_site_search:
+                    self._words_wanted = await quirks.words_wanted(site) or self._words_wanted
+                    self._words_tried_at = time.monotonic()
+
+    async def _try_nonsense(self, site: Site, request: SearchRequest, reply: Reply) -> None:
+        archived = request.includes_archived
+        if await quirks.is_ignored(site, request.filters, reply.rows, include_archived=archived):
+            site.note_site_search_refused()
+        else:
+            self._found_honoured_at = time.monotonic()
 
 
 def _unrelated(replies: Sequence[Reply]) -> Reply | None:
