@@ -110,9 +110,9 @@ async def test_the_cursor_remembers_the_encoding():
 
 
 async def test_a_dear_text_is_made_once_while_its_source_is_the_same():
-    sources = ["a" * 200_000, "b" * 200_000]
+    sources = ["a" * 1_000_000, "b" * 1_000_000]
     async with Workers() as workers:
-        texts = Texts(workers, max_bytes=500_000)
+        texts = Texts(workers, max_bytes=2_500_000)
         first = await texts.made(Call(), str.upper, sources[0])
         assert await texts.made(Call(), str.upper, "a" * len(sources[0])) is first
         assert (await texts.made(Call(), str.upper, sources[1])).text == sources[1].upper()
