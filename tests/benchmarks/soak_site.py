@@ -53,7 +53,12 @@ class _Site(DemoConfluence):
 async def _serve(port, control_port):
     content = wiki.generate()
     content.contents += _files()
+    # This page holds nearly every word. It stays out of the index, or most searches would fetch it.
+    huge = next(page for page in content.contents if page.id == str(wiki.PAGE_5_MB))
+    content.contents.remove(huge)
     site = _Site(content, port=port)
+    site.behaviour.index_lags = True
+    site.put(huge)
 
     async def behave(request):
         fields = await request.json()

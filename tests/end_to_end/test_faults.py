@@ -42,6 +42,7 @@ async def test_faults_end_in_clear_errors_and_leave_no_secret_in_the_logs(conflu
         llm.behaviour.faults = [Fault("stall")]
         settings = settings_for(confluence) | {
             "confluence_timeout": 1,
+            "confluence_headers": "X-SSO: sso-s3cret",
             "grpc_auth_token": "grpc-s3cret",
             "llm_rewrite_endpoint": llm.url,
             "llm_rewrite_model": "any",
@@ -76,7 +77,11 @@ async def test_faults_end_in_clear_errors_and_leave_no_secret_in_the_logs(conflu
     lines = [json.loads(line) for line in log.splitlines()]
     assert [line["setting"] for line in lines if "setting" in line] == ["CONFLUENCE_TIMEOUT"]
     served = {line["request_id"] for line in lines if line["event"] == "rpc"}
-    assert served == {line["request_id"] for line in lines if "tool" in line} != set()
+    of_gateway = [line for line in lines if "tool" in line and line["event"] != "rpc"]
+    assert served == {line["request_id"] for line in of_gateway} != set()
+    assert QUERY["query"] not in log
+    assert {request.headers["X-Sso"] for request in confluence.requests} == {"sso-s3cret"}
+    assert ["X-Sso" in request.headers for request in llm.requests] == [False]
 
 
 async def test_a_client_that_disconnects_stops_its_requests(confluence):
@@ -119,11 +124,13 @@ async def test_no_call_fails_when_one_of_two_replicas_stops(confluence):
         gateway = await stack.enter_async_context(gateway_to(leaving, staying))
         async with gateway.client() as client:
             load = asyncio.gather(*(keep_calling(client) for _ in range(8)))
-            await until(lambda: all(one.log.count('"rpc"') > 5 for one in (leaving, staying)))
-            leaving.process.terminate()
-            assert await leaving.process.wait() == 0
-            enough = len(results) + 16
-            await until(lambda: len(results) > enough)
-            stopped.set()
-            await load
+            try:
+                await until(lambda: all(one.log.count('"rpc"') > 5 for one in (leaving, staying)))
+                leaving.process.terminate()
+                assert await leaving.process.wait() == 0
+                enough = len(results) + 16
+                await until(lambda: len(results) > enough)
+            finally:
+                stopped.set()
+                await load
     assert {first_hit(result) for result in results} == {"3008"}

@@ -6,7 +6,7 @@ import grpc
 import pytest
 
 from confluence_search.v1.search_service_pb2_grpc import SearchServiceStub
-from tests.support.access import PAGE, on_data_center, service_process, until
+from tests.support.access import PAGE, held, on_data_center, service_process, until
 from tests.support.gateway import error_text, gateway_of
 from tests.support.processes import (
     COMMAND,
@@ -77,7 +77,7 @@ async def test_a_site_that_refuses_or_is_down_does_not_stop_start_up(confluence,
 
 
 async def test_sigterm_lets_a_call_in_flight_finish(confluence):
-    confluence.behaviour.latency = 0.4
+    hold = held(confluence)
     async with (
         service_process(confluence) as service,
         grpc.aio.insecure_channel(f"127.0.0.1:{service.port}", CHANNEL_OPTIONS) as channel,
@@ -85,7 +85,8 @@ async def test_sigterm_lets_a_call_in_flight_finish(confluence):
         call = SearchServiceStub(channel).GetPageContent(PAGE)
         await until(lambda: confluence.in_flight)
         service.process.terminate()
+        await until(lambda: "draining" in service.log)
+        hold.set()
         assert (await call).id == "3008"
         assert await service.process.wait() == 0
-        assert service.log.index("draining") < service.log.index('"rpc"')
         assert "Traceback" not in service.log

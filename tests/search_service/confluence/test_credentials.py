@@ -15,8 +15,11 @@ from tests.support.access import (
     as_caller,
     authorization,
     basic,
+    calls_in_flight,
     every_call,
+    held,
     on_data_center,
+    until,
 )
 from tests.support.service import ALICE, BOB, failure_of, service_for
 
@@ -69,14 +72,17 @@ async def test_a_service_can_insist_on_caller_credentials(confluence, stored):
 
 
 async def test_two_users_at_once_get_their_own_rendering(confluence, service):
-    confluence.behaviour.latency = 0.02
     for method, request in [
         (service.GetPageContent, pb.GetPageContentRequest(page_id="3017")),
         (service.ReadContent, pb.ReadContentRequest(content_id="3017")),
         (service.SearchContent, pb.SearchContentRequest(query="reserve telematics supplier")),
     ]:
         users = callers(confluence) * 2
-        replies = await asyncio.gather(*(method(request, metadata=user) for user in users))
+        hold = held(confluence)
+        calls = [method(request, metadata=user) for user in users]
+        await until(lambda: calls_in_flight() == 4)
+        hold.set()
+        replies = await asyncio.gather(*calls)
         assert ["Nightingale" in str(reply) for reply in replies] == [True, False] * 2
 
 

@@ -76,12 +76,14 @@ def read(stub, number, **options):
     return stub.ReadContent(pb.ReadContentRequest(content_id=str(number)), **options)
 
 
-async def test_large_downloads_wait_for_room_or_get_a_clear_refusal(large):
+async def test_large_downloads_wait_for_room_or_get_a_clear_refusal(large, monkeypatch):
     hold = held(large, "/download/")
     async with service_for(large) as stub:
         calls = [read(stub, number) for number in range(11, 17)]
         await until(lambda: len(sent(large, "/download/")) == 2)
-        reason, message = await failure_of(read(stub, 17, timeout=1))
+        # So that the refusal has ample time to arrive before the deadline.
+        monkeypatch.setattr("search_service.runtime.call._SECONDS_TO_ANSWER", 59.9)
+        reason, message = await failure_of(read(stub, 17, timeout=60))
         assert (reason, len(sent(large, "/download/"))) == ("OVERLOADED", 2)
         assert "large content" in message
         calls.append(read(stub, 18, metadata=as_client("light")))

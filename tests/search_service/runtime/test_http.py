@@ -11,7 +11,16 @@ import trustme
 from confluence_search.runtime.settings import SettingsError
 from search_service.runtime.http import HttpClient
 from search_service.settings import Settings
-from tests.support.access import HEALTH, SEARCH, basic, demo, on_data_center, shorten_waits
+from tests.support.access import (
+    HEALTH,
+    SEARCH,
+    basic,
+    demo,
+    held,
+    on_data_center,
+    shorten_waits,
+    until,
+)
 from tests.support.processes import free_port
 from tests.support.service import service_for, settings_for
 
@@ -89,9 +98,10 @@ async def test_the_system_store_is_trusted_and_read_once(ca_file, monkeypatch):
         monkeypatch.setattr(
             ssl.SSLContext, "set_default_verify_paths", lambda self: loads.append(load(self))
         )
-        site.behaviour.latency = 0.05
-        assert (await stub.SearchContent(SEARCH)).results
-    assert site.peak_in_flight > 1
+        hold, call = held(site, "/search"), stub.SearchContent(SEARCH)
+        await until(lambda: site.in_flight > 1)
+        hold.set()
+        assert (await call).results
     assert len(loads) == 1
 
 
@@ -144,3 +154,9 @@ async def test_requests_name_the_program(confluence, service):
     await service.SearchContent(SEARCH)
     agents = {request.headers["User-Agent"].partition("/")[0] for request in confluence.requests}
     assert agents == {"confluence-mcp"}
+
+
+async def test_requests_ca_bundle_is_trusted_and_a_stale_one_stops_nothing(ca_file):
+    async with tls_site() as site:
+        assert not await error_of(site, requests_ca_bundle=ca_file)
+        assert "certificate" in await error_of(site, requests_ca_bundle=ca_file.with_name("gone"))
