@@ -10,7 +10,7 @@ import msgspec
 from confluence_search.v1 import search_service_pb2 as pb
 from search_service.confluence import cursors
 from search_service.confluence.client import Confluence
-from search_service.confluence.inventory import Place
+from search_service.confluence.inventory.source import Place
 from search_service.errors import InvalidArgument
 from search_service.reading.export.batch import ExportedPage
 from search_service.reading.export.stream import Export, ExportRequest

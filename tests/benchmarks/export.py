@@ -18,13 +18,13 @@ from tests.support.processes import COMMAND, spawned
 from tests.support.service import ALICE
 
 READER = "llama-index-readers-confluence==0.8.0"
-# The clock starts after the imports, and the reader's default batch of 50 pages is kept.
+# The clock starts after the imports. Without max_num_results the reader fails with a TypeError.
 _LOAD = """
 import json, sys, time
 from llama_index.readers.confluence import ConfluenceReader
 began = time.perf_counter()
 pages = ConfluenceReader(base_url=sys.argv[1], api_token=sys.argv[2], cloud=False).load_data(
-    space_key=sys.argv[3]
+    space_key=sys.argv[3], max_num_results=int(sys.argv[4])
 )
 print(json.dumps([len(pages), time.perf_counter() - began]))
 """
@@ -54,7 +54,7 @@ async def _ours(demo, key):
 
 
 async def _theirs(demo, python):
-    arguments = [python, "-c", _LOAD, demo.url, ALICE.token, "SLOW"]
+    arguments = [python, "-c", _LOAD, demo.url, ALICE.token, "SLOW", str(SPACES["SLOW"])]
     count, seconds = json.loads(await asyncio.to_thread(subprocess.check_output, arguments))
     expect(count == SPACES["SLOW"], f"the reader gave {count} pages")
     return seconds

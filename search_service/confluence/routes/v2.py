@@ -11,6 +11,8 @@ from search_service.confluence.routes import v1
 ROOT = "/api/v2"
 # What a route answers when the id is of another kind, or the token lacks the route's scope.
 CLOSED = (errors.NotFound, errors.Forbidden, errors.InvalidArgument)
+# The `descendants` routes go no more levels down (v2 spec).
+DEEPEST_DESCENDANTS = 10
 
 
 class Version(v1.Json):

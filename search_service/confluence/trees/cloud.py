@@ -11,8 +11,6 @@ from search_service.confluence.site import MAX_LISTED, collect
 from search_service.confluence.trees.source import Node, TreeSource
 from search_service.runtime.concurrency import Tasks, all_of
 
-# The `descendants` routes go no deeper (v2 spec).
-_MOST_LEVELS = 10
 # A larger tree is fetched branch by branch, as far as it will be shown.
 _MOST_ITEMS_AT_ONCE = 2 * MAX_LISTED
 
@@ -64,7 +62,7 @@ class CloudTrees(TreeSource):
 
     async def _descend(self, node: Node, levels: int, limit: int) -> None:
         """Replaces the node's children, and keeps what was known below them."""
-        levels = min(levels, _MOST_LEVELS)
+        levels = min(levels, v2.DEEPEST_DESCENDANTS)
         found = await self._descendants(node, levels, limit)
         if found.next:
             # The spec says "top to bottom". Whether that is level by level is unverified.
@@ -84,7 +82,8 @@ class CloudTrees(TreeSource):
         if space.home_id:
             with suppress(errors.NotFound):
                 home = Node(space.home_id, "")
-                return (await self._descendants(home, _MOST_LEVELS, _MOST_ITEMS_AT_ONCE)).items
+                found = await self._descendants(home, v2.DEEPEST_DESCENDANTS, _MOST_ITEMS_AT_ONCE)
+                return found.items
         return []
 
     async def _add_missing_containers(self, items: dict[str, v2.Item]) -> None:

@@ -4,12 +4,13 @@ import asyncio
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import repeat
+from urllib.parse import unquote_plus
 
 import pytest
 
 from confluence_search.v1 import search_service_pb2 as pb
 from search_service.demo import Content, Fault, Space
-from tests.support.access import until
+from tests.support.access import shorten_waits, until
 from tests.support.service import ALICE, BOB, failure_of, service_for
 from tests.support.wikis import FLAVOURS, content_requests, page, serving
 
@@ -23,6 +24,19 @@ TREE = [
     page(6, "News", "<p>Hello</p>", parent=None, type="blogpost"),
 ]
 NO_SCAN = Fault("missing", "/content/scan")
+STREAM = "search_service.reading.export.stream"
+
+
+@pytest.fixture(autouse=True)
+def short_waits(monkeypatch):
+    shorten_waits(monkeypatch)
+    monkeypatch.setattr(f"{STREAM}._FIRST_WAIT", 0.001)
+
+
+@pytest.fixture
+def small_batches(monkeypatch):
+    monkeypatch.setattr(f"{STREAM}._PAGES_PER_BATCH", 2)
+    monkeypatch.setattr(f"{STREAM}._BATCHES_AHEAD", 2)
 
 
 def many(count):
@@ -32,6 +46,29 @@ def many(count):
 async def export(service, **fields):
     fields = fields if "ancestor_id" in fields else {"space_key": "DOC"} | fields
     return [row async for row in service.ExportContent(pb.ExportContentRequest(**fields))]
+
+
+async def export_until_it_fails(service):
+    """The rows that came, and the reason and message of the failure."""
+    rows = []
+
+    async def read():
+        async for row in service.ExportContent(pb.ExportContentRequest(space_key="DOC")):
+            rows.append(row)
+
+    return rows, *await failure_of(read())
+
+
+def before_request(site, monkeypatch, text, act):
+    """Calls `act` once, just before the site answers the first request that has this text."""
+    answer, acts = site._answer, [act]
+
+    def hooked(handler, kind, request, entry):
+        if acts and text in unquote_plus(request.raw_path):
+            acts.pop()()
+        return answer(handler, kind, request, entry)
+
+    monkeypatch.setattr(site, "_answer", hooked)
 
 
 async def test_a_space_comes_whole_as_a_read_would_give_it(flavour):
@@ -86,10 +123,9 @@ async def test_a_lagging_index_loses_nothing(flavour):
 
 async def test_an_archived_space_is_exported_as_archived(flavour):
     old = Content("8", space="OLD", title="Old", storage="<p>Then</p>")
-    async with serving(flavour, old, spaces=[Space("OLD", "Old", status="archived")]) as (
-        _,
-        service,
-    ):
+    spaces = [Space("OLD", "Old", status="archived")]
+    async with serving(flavour, old, spaces=spaces) as (site, service):
+        site.behaviour.space_status = flavour == "cloud"
         [row] = await export(service, space_key="old")
     assert (row.markdown, row.status) == ("Then", "archived")
 
@@ -107,10 +143,10 @@ async def test_a_page_that_cannot_be_read_is_reported(flavour):
 
 @pytest.mark.parametrize("faults", [[], [NO_SCAN]])
 async def test_any_cursor_resumes_after_its_page(flavour, faults):
-    async with serving(flavour, *many(12), TREE[-1]) as (site, service):
-        site.behaviour.faults, site.behaviour.page_sizes = faults, repeat(5)
+    async with serving(flavour, *many(6), TREE[-1]) as (site, service):
+        site.behaviour.faults, site.behaviour.page_sizes = faults, repeat(3)
         rows = await export(service, ids_only=True)
-        assert len({row.id for row in rows}) == len(rows) == 14
+        assert len({row.id for row in rows}) == len(rows) == 8
         for at, row in enumerate(rows):
             rest = await export(service, cursor=row.cursor, ids_only=True)
             assert [one.id for one in rest] == [one.id for one in rows[at + 1 :]]
@@ -131,36 +167,125 @@ async def test_deleting_pages_meanwhile_skips_no_other(flavour, faults):
 
 
 async def test_pages_come_in_batches(flavour):
-    async with serving(flavour, *many(400)) as (site, service):
-        assert len(await export(service)) == 401
-        assert len(content_requests(site)) < 35
+    async with serving(flavour, *many(200)) as (site, service):
+        assert len(await export(service)) == 201
+        assert len(content_requests(site)) < 20
 
 
-async def test_it_keeps_to_the_reader_s_pace_and_stops_when_the_token_lapses(flavour):
-    pages = [page(10 + at, storage=f"<p>{'word ' * 8000}</p>") for at in range(700)]
+@pytest.mark.parametrize("faults", [[], [NO_SCAN]])
+async def test_a_site_that_caps_its_lists_loses_and_repeats_nothing(flavour, faults):
+    async with serving(flavour, *many(9)) as (site, service):
+        site.behaviour.faults, site.behaviour.page_sizes = faults, repeat(1)
+        assert len(await export(service, ids_only=True)) == 10
+
+
+async def test_a_small_subtree_does_not_list_its_space(flavour):
+    chain = [page(1000 - at, parent=str(1001 - at) if at else "1") for at in range(12)]
+    chain[2].restricted = True
+    async with serving(flavour, *many(250), *chain) as (site, service):
+        site.behaviour.index_lags = True
+        site.put(page(2, "Fresh", parent="1000"))
+        rows = await export(service, ancestor_id="1000")
+        assert [int(row.id) for row in rows] == [2, *range(989, 1001)]
+        assert [int(row.id) for row in rows if not row.restricted] == [2, 999, 1000]
+        assert [ref.id for ref in rows[-2].ancestors] == ["1", "1000"]
+        site.put(replace(chain[-1], status="trashed"))
+        assert await export(service, ancestor_id="1000", cursor=rows[1].cursor) == rows[2:]
+        assert not any("/scan" in one.path or "/spaces/" in one.path for one in site.requests)
+
+
+async def test_what_is_hidden_elsewhere_does_not_stop_a_subtree(flavour):
+    orphan = page(7, status="trashed"), page(8, parent="7")
+    board = page(9, parent="2", type="whiteboard"), page(10, parent="9")
+    async with serving(flavour, *TREE, *orphan, *board) as (site, service):
+        site.behaviour.faults = [Fault("scope", "/whiteboards/")]
+        rows = await export(service, ancestor_id="2")
+        assert [row.id for row in rows] == ["2", "3", "4", "10"]
+        assert (rows[-1].restricted, len(rows[-1].warnings)) == (flavour == "cloud",) * 2
+        assert [row.id for row in await export(service, ancestor_id="6")] == ["6"]
+
+
+async def test_a_page_moved_under_a_restriction_after_it_was_listed(flavour, monkeypatch):
+    async with serving(flavour, *TREE) as (site, service):
+        moved = replace(TREE[3], parent="4", storage="<p>Now secret</p>")
+        before_request(site, monkeypatch, "body.view", lambda: site.put(moved))
+        rows = {row.id: (row.markdown, row.restricted) for row in await export(service)}
+    assert rows["5"] == ("Now secret", True)
+
+
+async def test_long_pages_cut_a_batch_short_and_none_is_lost(flavour, monkeypatch):
+    monkeypatch.setattr("search_service.reading.export.batch._MOST_CHARS", 10)
+    async with serving(flavour, *many(7)) as (_, service):
+        texts = [row.markdown for row in await export(service)]
+    assert texts == ["", *(f"Text {at}" for at in range(7))]
+
+
+@pytest.mark.parametrize("kind", ["throttle", "unavailable"])
+@pytest.mark.usefixtures("small_batches")
+async def test_it_sits_out_a_passing_fault(flavour, kind, monkeypatch):
+    async with serving(flavour, *many(12)) as (site, service):
+        whole = await export(service)
+        fault = Fault(kind, times=25)
+        before_request(site, monkeypatch, "(15", lambda: site.behaviour.faults.append(fault))
+        assert await export(service) == whole
+        assert fault.times == 0
+
+
+@pytest.mark.parametrize(
+    ("kind", "reason"), [("unavailable", "CONFLUENCE_UNAVAILABLE"), ("html", "NOT_CONFLUENCE")]
+)
+@pytest.mark.usefixtures("small_batches")
+async def test_an_outage_ends_it_and_the_cursor_loses_nothing(flavour, kind, reason, monkeypatch):
+    monkeypatch.setattr(f"{STREAM}._MAX_ATTEMPTS", 2)
+    async with serving(flavour, *many(12)) as (site, service):
+        whole = await export(service)
+        before_request(site, monkeypatch, "(15", lambda: site.behaviour.faults.append(Fault(kind)))
+        rows, failure, _ = await export_until_it_fails(service)
+        assert failure == reason
+        site.behaviour.faults = []
+        assert rows + await export(service, cursor=rows[-1].cursor) == whole
+
+
+async def test_it_stops_when_page_after_page_fails(flavour, monkeypatch):
+    monkeypatch.setattr(f"{STREAM}._MOST_ERRORS_IN_A_ROW", 3)
+    async with serving(flavour, *many(4)) as (site, service):
+        site.behaviour.faults = [Fault("error", "view")]
+        rows, _, message = await export_until_it_fails(service)
+        assert ([bool(row.error) for row in rows], "3 pages in a row" in message) == (
+            [True] * 3,
+            True,
+        )
+        assert len(await export(service, cursor=rows[-1].cursor)) == 2
+
+
+@pytest.mark.parametrize("moment", ["(15", "blogpost"])
+@pytest.mark.usefixtures("small_batches")
+async def test_a_token_that_lapses_on_a_site_open_to_visitors(flavour, moment, monkeypatch):
     token = {"confluence_username": "", "confluence_api_token": ALICE.token}
+    pages = [replace(one, restricted=True) for one in many(12)]
     async with serving(flavour, *pages, **({} if flavour == "cloud" else token)) as (site, service):
+        site.behaviour.anonymous_access = True
+        before_request(site, monkeypatch, moment, lambda: site.behaviour.revoked.add(ALICE.token))
+        rows, reason, _ = await export_until_it_fails(service)
+    assert reason == "CREDENTIALS_REFUSED"
+    assert not any(row.error or row.warnings for row in rows)
+
+
+@pytest.mark.usefixtures("small_batches")
+async def test_it_keeps_to_the_reader_s_pace_and_stops_when_cancelled(flavour, monkeypatch):
+    written = []
+
+    async def never_taken(_, response):
+        written.append(response)
+        await asyncio.Future()
+
+    monkeypatch.setattr("search_service.rpc.calls._write", never_taken)
+    async with serving(flavour, *many(30)) as (site, service):
+        site.behaviour.faults = [Fault("stall", "(11")]
         stream = service.ExportContent(pb.ExportContentRequest(space_key="DOC"))
-        await stream.read()
-        counts = [-1]
-
-        async def has_paused():
-            await asyncio.sleep(0.2)
-            counts.append(len(site.requests))
-            return counts[-1] == counts[-2] and not site.in_flight
-
-        while not await has_paused():
-            pass
-        assert site.stats["bodies"]["view"] < 600
-        site.behaviour.anonymous_access, site.behaviour.revoked = True, {ALICE.token}
-        rows = []
-
-        async def rest():
-            while True:
-                rows.append(await stream.read())
-
-        assert (await failure_of(rest()))[0] == "CREDENTIALS_REFUSED"
-        assert not any(row.error for row in rows)
+        await until(lambda: written and site.in_flight == 1)
+        assert sum("body.view" in one.query.get("expand", "") for one in site.requests) == 2
+        stream.cancel()
         await until(lambda: not site.in_flight)
 
 
