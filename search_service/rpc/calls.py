@@ -5,7 +5,6 @@ import functools
 import math
 import secrets
 import time
-import traceback
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from contextlib import aclosing, asynccontextmanager
 from typing import Any, Protocol, TypeVar
@@ -175,7 +174,8 @@ async def _write(context: Context, response: Message) -> None:
 def _free_locals(error: BaseException | None) -> None:
     """A traceback holds its frames' downloads, in cycles that the collector is slow to come to."""
     while error:
-        traceback.clear_frames(error.__traceback__)
+        # Not clear_frames: calls that share a request share its error, and so their frames.
+        error.__traceback__ = None
         error = error.__context__
 
 

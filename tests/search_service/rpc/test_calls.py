@@ -13,8 +13,11 @@ from tests.support.access import (
     HEALTH,
     PAGE,
     SEARCH,
+    calls_in_flight,
     every_call,
+    held,
     on_data_center,
+    sent,
     shorten_waits,
     until,
 )
@@ -110,3 +113,11 @@ async def test_metrics_count_what_happened(confluence, monkeypatch):
     assert after["calls_in_flight",] == 0
     with pytest.raises(aiohttp.ClientConnectorError):
         await scrape(port)
+
+
+async def test_calls_that_share_a_failed_request_each_get_its_error(confluence, service):
+    hold, missing = held(confluence, "/404404"), pb.ReadContentRequest(content_id="404404")
+    calls = [service.ReadContent(missing) for _ in range(5)]
+    await until(lambda: calls_in_flight() == 5 and sent(confluence, "/404404"))
+    hold.set()
+    assert [(await failure_of(call))[0] for call in calls] == ["NOT_FOUND"] * 5
