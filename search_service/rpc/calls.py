@@ -5,8 +5,8 @@ import functools
 import math
 import secrets
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
-from contextlib import aclosing, asynccontextmanager
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextlib import aclosing
 from typing import Any, Protocol, TypeVar
 
 import grpc
@@ -37,6 +37,7 @@ STREAM_SILENCE_SECONDS = 10 * 60
 _LONGEST_MESSAGE_BYTES = 1200
 
 Context = grpc.aio.ServicerContext[Any, Any]
+T = TypeVar("T")
 Request = TypeVar("Request", bound=Message)
 Response = TypeVar("Response", bound=Message)
 
@@ -49,10 +50,15 @@ class Gate:
         self._probes = FairSlots(MAX_PROBES), "health checks"
         self._streams = FairSlots(MAX_STREAMS, greed=1), "exports"
 
-    @asynccontextmanager
-    async def passing(
-        self, method: str, request: Message, context: Context, *, is_stream: bool = False
-    ) -> AsyncIterator[tuple[Call, Audit]]:
+    async def run(
+        self,
+        method: str,
+        request: Message,
+        context: Context,
+        work: Callable[[Call, Audit], Awaitable[T]],
+        *,
+        is_stream: bool = False,
+    ) -> T:
         metadata = {key: str(value) for key, value in context.invocation_metadata() or ()}
         request_id = metadata.get(wire.REQUEST_ID_KEY, "")[:64] or secrets.token_hex(6)
         structlog.contextvars.bind_contextvars(request_id=request_id)
@@ -70,7 +76,7 @@ class Gate:
         try:
             self._check_token(metadata.get("authorization", ""))
             leave = self._admit(method, call, context, is_stream)
-            yield call, audit
+            result = await work(call, audit)
         except asyncio.CancelledError as cancellation:
             _free_locals(cancellation)
             raise
@@ -81,7 +87,7 @@ class Gate:
             _free_locals(error)
         else:
             outcome = "ok"
-            return
+            return result
         finally:
             seconds = time.monotonic() - started
             metrics.count_call(method, outcome, seconds)
@@ -90,6 +96,7 @@ class Gate:
             # The status may wait behind a message that a stalled reader has not taken.
             leave()
         await context.abort_with_status(status)
+        raise failure
 
     def _check_token(self, authorization: str) -> None:
         if self._token and not wire.presents_token(authorization, self._token):
@@ -133,10 +140,12 @@ def rpc(
 ) -> Callable[[Servicer, Request, Context], Awaitable[Response]]:
     @functools.wraps(method)
     async def gated(self: Servicer, request: Request, context: Context) -> Response:
-        async with self.gate.passing(method.__name__, request, context) as (call, audit):
+        async def work(call: Call, audit: Audit) -> Response:
             response = await method(self, request, call)
             audit.note(response)
-        return response
+            return response
+
+        return await self.gate.run(method.__name__, request, context, work)
 
     return gated
 
@@ -148,14 +157,14 @@ def streaming_rpc(
 
     @functools.wraps(method)
     async def gated(self: Servicer, request: Request, context: Context) -> None:
-        async with (
-            self.gate.passing(method.__name__, request, context, is_stream=True) as (call, audit),
-            aclosing(method(self, request, call)) as responses,
-        ):
-            async for response in responses:
-                audit.note(response)
-                call.room.clear()
-                await _write(context, response)
+        async def work(call: Call, audit: Audit) -> None:
+            async with aclosing(method(self, request, call)) as responses:
+                async for response in responses:
+                    audit.note(response)
+                    call.room.clear()
+                    await _write(context, response)
+
+        await self.gate.run(method.__name__, request, context, work, is_stream=True)
 
     return gated
 

@@ -14,6 +14,7 @@ from typing import TypeVar
 
 from pebble import ProcessExpired, ProcessPool
 
+from confluence_search.runtime.memory import return_freed_memory
 from search_service.errors import TooLarge, Unreadable
 from search_service.runtime.concurrency import overlook_failure
 from search_service.runtime.slots import Claimant, FairSlots
@@ -57,6 +58,10 @@ class Processes:
             if len(self._alive) == PROCESSES - 1 and not self._idle:
                 self._start_spare(function)
             return await self._run_in(process, function, args, is_new=not idle)
+
+    def end_idle(self) -> None:
+        for process, _ in self._idle:
+            self._end(process)
 
     async def close(self) -> None:
         for process in list(self._alive):
@@ -102,7 +107,7 @@ class Processes:
             if is_sound:
                 if input_size(args) > _LARGE_INPUT and process.active:
                     # Pebble keeps the last job's input on both sides, until there is a next job.
-                    process.schedule(gc.collect)
+                    process.schedule(_tidy_up)
                 self._rest(process)
             else:
                 self._end(process)
@@ -156,6 +161,11 @@ class Processes:
 
 def input_size(args: tuple[object, ...]) -> int:
     return sum(len(argument) for argument in args if isinstance(argument, bytes | str))
+
+
+def _tidy_up() -> None:
+    gc.collect()
+    return_freed_memory()
 
 
 def _load(module: str) -> None:

@@ -8,10 +8,12 @@ circle, as they could for a common budget of bytes.
 import asyncio
 from bisect import bisect_left
 
+from confluence_search.runtime.memory import return_freed_memory
 from search_service.runtime.slots import Claimant, FairSlots, Slot
 
 # A call that is larger than each of these needs a place in the next class.
 CLASS_BOUNDS = (256 << 10, 1 << 20, 8 << 20)
+_TRIM_SECONDS = 0.5
 
 
 class Memory:
@@ -19,6 +21,16 @@ class Memory:
 
     def __init__(self) -> None:
         self.classes = (FairSlots(48), FairSlots(8, greed=2), FairSlots(3, greed=1))
+        self._is_trim_due = False
+
+    def trim_soon(self) -> None:
+        if not self._is_trim_due:
+            self._is_trim_due = True
+            asyncio.get_running_loop().call_later(_TRIM_SECONDS, self._trim)
+
+    def _trim(self) -> None:
+        self._is_trim_due = False
+        return_freed_memory()
 
 
 class Room:
@@ -61,6 +73,8 @@ class Room:
 
     def clear(self) -> None:
         """What was received has been passed on."""
+        if self._memory and self._class > 1:
+            self._memory.trim_soon()
         self._received = 0
         self._move(0, None)
 

@@ -19,6 +19,7 @@ INLINE_MS = 10
 _TURN_MS = 1
 TIME_LIMIT_SECONDS = 30.0
 MEMORY_LIMIT_BYTES = 2**30
+_HUGE_FILE_BYTES = 16 << 20
 
 
 class Workers:
@@ -58,7 +59,11 @@ class Workers:
 
     async def run_isolated(self, call: Call, function: Callable[..., T], *args: object) -> T:
         """Runs a job that might hang, crash or exhaust memory, always in a process."""
-        return await self._files.run(call.claimant, function, args, input_size(args))
+        size = input_size(args)
+        if size > _HUGE_FILE_BYTES:
+            # Its parser needs the memory more than they do.
+            self._pages.end_idle()
+        return await self._files.run(call.claimant, function, args, size)
 
     async def _in_place(
         self, function: Callable[..., T], args: tuple[object, ...], cost: float
