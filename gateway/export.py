@@ -3,6 +3,7 @@
 import secrets
 import sys
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO
 
@@ -56,9 +57,11 @@ async def export(settings: GatewaySettings, fields: dict[str, Any], output: Bina
                 shape = _WITHOUT_TEXT if request.ids_only or page.error else _WITH_TEXT
                 line = shape.to_json(page)
                 line.pop("total", None)
-                output.write(msgspec.json.encode(line) + b"\n")
-                output.flush()
+                _write(output, msgspec.json.encode(line) + b"\n")
                 progress.add(page)
+    except BrokenPipeError:
+        # How many lines the reader took is unknown, so the last cursor could skip some.
+        raise
     except BaseException:
         if progress.pages:
             _say(f"Stopped after {progress.pages:,} pages. To go on: --cursor {progress.cursor}")
@@ -66,6 +69,20 @@ async def export(settings: GatewaySettings, fields: dict[str, Any], output: Bina
     unread = f" {progress.unreadable:,} could not be read: see `error` on their lines."
     _say(f"Exported {progress.pages:,} pages.{unread if progress.unreadable else ''}")
     return progress
+
+
+def _write(output: BinaryIO, line: bytes) -> None:
+    try:
+        output.write(line)
+        output.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        with suppress(OSError):
+            output.close()  # or Python would try the same line again as it exits
+        raise click.ClickException(
+            f"Cannot write the export: {error.strerror}. Its last line may be cut short."
+        ) from None
 
 
 def _say(text: str, *, is_last: bool = True) -> None:

@@ -40,6 +40,8 @@ async def listed(site: Site, reference: str, limit: int, cursor: str) -> Batch[C
             children = await of_page(space.home_id)
             if noting:
                 await site.call.or_else(noting, None, "Only the home page's children are listed.")
+        if not (children.items or cursor):
+            site.call.warn(f"The space's home page ({space.home_id}) has no pages under it.")
         return children
 
     return await _by_reference(site, reference, of_page, of_space)
@@ -124,12 +126,13 @@ async def _by_reference(
 
 
 async def _note_other_roots(site: Site, key: str) -> None:
-    space, roots = await _source(site).of_space(key, 0, _MOST_ROOTS_NAMED)
-    if others := [node for node in roots if node.id != space.home_id][:_MOST_ROOTS_NAMED]:
-        named = ", ".join(f'"{node.title}" ({node.id})' for node in others)
+    space, roots = await _source(site).of_space(key, 0, _MOST_ROOTS_NAMED + 1)
+    if others := [node for node in roots if node.id != space.home_id]:
+        named = ", ".join(f'"{node.title}" ({node.id})' for node in others[:_MOST_ROOTS_NAMED])
+        more = " and more" if len(others) > _MOST_ROOTS_NAMED else ""
         site.call.warn(
-            f"These are the children of the home page. Beside it the space has, among any others,"
-            f" {named}. A depth of 2 or more lists them all."
+            f"Only the children of the home page ({space.home_id}) are listed. Outside it the space"
+            f" also has {named}{more}. A depth of 2 or more lists everything."
         )
 
 

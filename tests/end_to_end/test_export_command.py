@@ -1,6 +1,9 @@
 """`confluence-mcp export` as a process, on the bundled wiki."""
 
 import json
+from pathlib import Path
+
+import pytest
 
 from tests.support.processes import COMMAND, run_to_end
 
@@ -29,3 +32,11 @@ async def test_an_unknown_space_is_a_failure_and_not_an_empty_export():
     code, lines, said = await export("--space", "NOPE")
     assert (code, lines) == (1, [])
     assert '"NOPE"' in said
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+async def test_a_full_disk_is_named_without_a_traceback():
+    script = '"$0" export --demo --space ENG > /dev/full'
+    code, _, said = await run_to_end(["sh", "-c", script, COMMAND])
+    assert (code, said.count("\n")) == (1, 1)
+    assert "No space left on device" in said

@@ -180,6 +180,7 @@ class Cloud(Site):
         route, item = found
         content = item.to_content(_KINDS[route], self.url)
         owner = item if item.space_id else await self._owner(route, item)
+        content.status = content.status or v1.shown_status(owner.status)
         content.place_in(await cloud_names.space(self, owner.space_id))
         return content
 

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+from cachetools import TTLCache
+
 from search_service import errors
 from search_service.confluence import people
 from search_service.confluence.model import Content, Ref, Space
@@ -18,6 +20,8 @@ INDEX_FAILURES = (
     errors.ConfluenceUnavailable,
     errors.Throttled,
 )
+# By site, viewer and id. A newly archived space shows as late as it does in search: in a minute.
+_spaces: TTLCache[tuple[str, bytes, str | None], Space] = TTLCache(maxsize=10_000, ttl=60)
 
 
 async def indexed(site: Site, ids: Sequence[str], fields: Sequence[str]) -> dict[str, Content]:
@@ -45,8 +49,13 @@ async def author(site: Site, item: v2.Item) -> str:
 
 
 async def space(site: Site, space_id: str | None) -> Space:
+    if known := _spaces.get((site.url, site.viewer, space_id)):
+        return known
     found = await site.list_all(f"{v2.ROOT}/spaces", {"ids": space_id or ""}, v1.SpaceJson)
-    return next((at.to_brief_space() for at in found.items if at.id == space_id), Space())
+    for row in found.items:
+        if row.id == space_id:
+            known = _spaces[site.url, site.viewer, space_id] = row.to_brief_space()
+    return known or Space()
 
 
 async def ancestors(site: Site, route: str, item_id: str) -> list[Ref]:

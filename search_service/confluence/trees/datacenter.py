@@ -10,7 +10,8 @@ from search_service.confluence import cql
 from search_service.confluence.model import Content, Space
 from search_service.confluence.routes import v1
 from search_service.confluence.routes.datacenter import is_whole_expansion
-from search_service.confluence.site import IDS_PER_REQUEST, chunks
+from search_service.confluence.site import IDS_PER_REQUEST, MAX_LISTED, chunks
+from search_service.confluence.trees import small_space
 from search_service.confluence.trees.source import Node, TreeSource
 from search_service.runtime.concurrency import Tasks, all_of
 
@@ -51,6 +52,11 @@ class DataCenterTrees(TreeSource):
 
     async def of_space(self, key: str, levels: int, most: int) -> tuple[Space, list[Node]]:
         async def roots(key: str) -> list[Node]:
+            # A shallow or short outline is cheaper from the top. It may also need a cursor, which
+            # must count in Confluence's own order.
+            wants_all = levels >= _MOST_NESTED_LEVELS and most >= MAX_LISTED
+            if wants_all and (top := await small_space.whole_tree(self._site, key)):
+                return top
             path = f"/rest/api/space/{quote(key, safe='~@')}/content/page"
             return await self._list(path, levels, most + 1, depth="root")
 

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import count
 from urllib.parse import quote, quote_plus
 
 from search_service.demo.content.model import CLOUD_ONLY, USERS, Content, Space, User, Wiki
@@ -24,6 +25,9 @@ class Site:
         self.views: dict[tuple[str, User | None, bool], str] = {}
         self._space_ids = {key: 9001 + number for number, key in enumerate(self.spaces)}
         self._children: defaultdict[str | None, dict[str, Content]] = defaultdict(dict)
+        # Each page's place among its siblings. As on a real site, the numbers have gaps.
+        self.positions: dict[str, int] = {}
+        self._next_position = count()
         self._homepages: dict[str, str] = {}
         self._folders = {c.id: c for c in wiki.contents if c.type in CLOUD_ONLY}
         for content in wiki.contents:
@@ -53,6 +57,8 @@ class Site:
         ]
         if (old := self.contents.get(content.id)) and old.parent != content.parent:
             del self._children[old.parent][old.id]
+        if content.id not in self._children[content.parent]:
+            self.positions[content.id] = next(self._next_position)
         self.contents[content.id] = self._children[content.parent][content.id] = content
         if content.type == "page":
             self._homepages.setdefault(content.space.upper(), content.id)

@@ -189,7 +189,8 @@ def _extensions(call: Call, content: Content, expand: Expand) -> Json:
     if content.type == "attachment":
         return {"mediaType": content.media_type, "fileSize": len(content.data), "comment": ""}
     if content.type != "comment":
-        return {"position": "none"}
+        is_placed = content.type == "page" and content.parent
+        return {"position": call.site.positions.get(content.id, "none") if is_placed else "none"}
     extensions: Json = {"location": comment_location(call, content)}
     if "inlineProperties" in expand and content.anchor is not None:
         marker = {"originalSelection": content.anchor, "markerRef": f"marker-{content.id}"}

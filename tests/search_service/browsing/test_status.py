@@ -21,7 +21,11 @@ async def statuses(service, parent, child, *parts):
         found += (await service.GetPageChildren(request)).results
     for id in (child, *parts):
         found.append(await service.ReadContent(pb.ReadContentRequest(content_id=id)))
-    assert len(found) == 5 + len(parts)
+    found.append(await service.GetPageHistory(pb.GetPageHistoryRequest(page_id=child)))
+    found += [
+        row async for row in service.ExportContent(pb.ExportContentRequest(ancestor_id=child))
+    ]
+    assert len(found) == 7 + len(parts)
     return {one.status for one in found}
 
 
@@ -46,6 +50,10 @@ async def test_content_of_an_archived_space_is_archived(flavour, space_status):
             assert [(hit.status, hit.space.status) for hit in response.results] == [
                 ("archived", "archived")
             ] * 2
+        found = await service.SearchContent(
+            pb.SearchContentRequest(query="taxis", space_keys=["OLD"])
+        )
+        assert [(hit.id, hit.status) for hit in found.results] == [("21", "archived")]
 
 
 async def test_raw_cql_leaves_archived_spaces_out_unless_it_names_a_place():

@@ -1,4 +1,5 @@
 import json
+from itertools import repeat
 from random import Random
 
 import pytest
@@ -70,6 +71,33 @@ async def test_300_pages_take_one_small_reply_and_few_requests(flavour, name):
             assert len(content_requests(site)) <= 12
             text = json.dumps(GET_PAGE_CHILDREN.result.to_json(response), separators=",:")
             assert len(text) < 30_000
+
+
+@pytest.mark.parametrize("name", SHAPES)
+async def test_a_small_space_takes_one_round_trip_on_data_center(name):
+    async with serving("datacenter", *grown(300, SHAPES[name])) as (site, service):
+        await tree(service, "DOC", depth=30)
+        asked = sorted(one.path.rpartition("/")[2] for one in content_requests(site))
+        assert asked == ["content", "content", "space"]
+
+
+@pytest.mark.parametrize(("count", "cap"), [(400, 200), (250, 100), (150, 100)])
+async def test_a_space_that_does_not_come_whole_is_listed_only_once(count, cap, monkeypatch):
+    monkeypatch.setattr("search_service.confluence.trees.small_space._unfit", {})
+    pages = grown(count, SHAPES["sections"])
+    async with serving("datacenter", *pages) as (site, service):
+        site.behaviour.page_sizes = repeat(cap)
+        for _ in range(2):
+            assert len(list(flat((await tree(service, "DOC")).results))) == count + 1
+        assert sum(one.path.endswith("/content") for one in site.requests) == 2
+
+
+async def test_cloud_is_not_asked_for_the_space_on_every_call():
+    async with serving("cloud", page(2)) as (site, service):
+        await tree(service, "1", depth=1)
+        site.requests.clear()
+        assert shape((await tree(service, "1", depth=1)).results) == {"2": {}}
+        assert len(content_requests(site)) == 3
 
 
 @on_both
@@ -161,10 +189,17 @@ async def test_a_space_has_more_than_its_home_page(flavour):
         assert [row.id for row in one_level.results] == ["2"]
         assert '"Loose" (3)' in one_level.warnings[0]
         assert shape((await tree(service, "2024")).results) == {"9": {"10": {}}}
-        for depth in (1, 2):
+        for depth in (1, 2, 10):
             assert not (await tree(service, "NEW", depth)).results
             reason, message = await failure_of(tree(service, "NONE", depth))
             assert (reason, '"NONE"' in message) == ("NOT_FOUND", True)
+
+
+@on_both
+async def test_a_space_with_only_a_home_page_says_so(flavour):
+    async with serving(flavour) as (_, service):
+        found = await tree(service, "DOC", depth=1)
+        assert found.warnings == ["The space's home page (1) has no pages under it."]
 
 
 @pytest.mark.parametrize("kind", ["folder", "whiteboard", "database", "embed"])
