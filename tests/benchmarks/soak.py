@@ -1,6 +1,6 @@
 """500 callers over two replicas of each process: `python -m tests.benchmarks.soak`.
 
-First a mix of calls on a failing Confluence, then each heavy load. Exits 1 on a missed target.
+Each heavy load in turn, then a mix of calls on a failing Confluence. Exits 1 on a missed target.
 """
 
 import asyncio
@@ -31,6 +31,8 @@ from tests.support.service import ALICE
 FAILING_SHARE = 0.1
 FAULTS = ("error", "unavailable", "throttle", "reset", "half_body")
 PERIODS = 10
+# The mix comes last, as its 429s make the services sparing for a minute.
+PARTS = (*LOADS, "mix")
 # Memory has levelled off if the last period's is within this of the seventh's.
 GROWTH_ALLOWED = 0.05
 
@@ -157,10 +159,12 @@ def _print(records, memory, seconds):
 @click.command(context_settings={"show_default": True})
 @click.option("--clients", type=click.IntRange(80, 2000), default=500)
 @click.option("--seconds", type=click.IntRange(1, 3600), default=120, help="Of the mix.")
-@click.option("--only", type=click.Choice(["mix", *LOADS]), multiple=True)
+@click.option("--only", type=click.Choice(PARTS), multiple=True)
 def main(clients, seconds, only):
     """Soak the whole system. Memory is that of one gateway and one service, with its workers."""
-    checks = asyncio.run(_soak(clients, seconds, only or ["mix", *LOADS]))
+    checks = asyncio.run(
+        _soak(clients, seconds, [part for part in PARTS if part in only or not only])
+    )
     lines = [[*figures, verdict(is_met)] for *figures, is_met in checks]
     table("Targets", ["Measure", "Measured", "Target", "Result"], lines)
     raise SystemExit(0 if all(is_met for *_, is_met in checks) else 1)

@@ -20,6 +20,7 @@ RIGHT, PARTIAL, CLEAR_ERROR, WRONG = OUTCOMES = ("Right", "Flagged partial", "Cl
 OWN_TOKEN = "own-token-"
 _NAMES_THE_CAUSE = re.compile(
     r"Confluence.*(HTTP|\b(429|50\d)\b|rate|broke|cut short|time)|busy|Retry shortly|in a browser"
+    r"|passed its deadline"
 )
 
 
