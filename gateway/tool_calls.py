@@ -24,6 +24,7 @@ from gateway.traffic import Traffic
 
 # A name for each process, since several may share one search service.
 _STDIO_CALLER = Caller(secrets.token_hex(16))
+_SEND_YOUR_OWN = "Send your own Confluence credentials in the X-Confluence-Authorization header."
 _SIGN_IN_ENDED = "Confluence no longer accepts this sign-in. Retry, and the client will renew it."
 
 log = structlog.get_logger()
@@ -40,6 +41,8 @@ _SECONDS = Histogram(
 class ToolCalls:
     client: SearchClient
     traffic: Traffic
+    # Checked here too, since a service with settings of its own may have a stored account.
+    require_caller_credentials: bool = False
 
     async def call(
         self, tool: Tool, arguments: Mapping[str, Any], exchange: Exchange | None
@@ -49,6 +52,9 @@ class ToolCalls:
         request_id, started, outcome = secrets.token_hex(8), time.perf_counter(), "cancelled"
         try:
             self.traffic.admit_call(caller.client)
+            lacks_credentials = self.require_caller_credentials and caller.credentials is None
+            if lacks_credentials and tool is not CONFLUENCE_HEALTH:
+                raise CallFailed("credentials_refused", _SEND_YOUR_OWN)
             warnings = unknown_argument_warnings(tool.parameters, arguments)
             reply: Any = await self.client.call(
                 tool.rpc,

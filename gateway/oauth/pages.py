@@ -19,6 +19,7 @@ _HEADERS = {
     # With no-referrer, a browser would send our own form with `Origin: null`.
     "Referrer-Policy": "same-origin",
 }
+_MAX_DETAIL_CHARS = 300
 _STYLE = """
 :root { color-scheme: light dark }
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 32em; margin: 12vh auto; padding: 0 1em;
@@ -48,8 +49,11 @@ started this sign-in yourself, and you know where the access goes.</p>
     return web.Response(text=_page(body), content_type="text/html", headers=_HEADERS)
 
 
-def problem(kind: type[web.HTTPError], message: str) -> web.HTTPError:
-    body = f"<h1>The sign-in did not work</h1><p>{escape(message)}</p>"
+def problem(kind: type[web.HTTPError], message: str, detail: str = "") -> web.HTTPError:
+    body = f"""
+<h1>The sign-in did not work</h1>
+<p>{escape(message)}</p>
+<code>{escape(detail[:_MAX_DETAIL_CHARS])}</code>"""
     return kind(text=_page(body), content_type="text/html", headers=_HEADERS)
 
 

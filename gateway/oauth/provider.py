@@ -6,7 +6,7 @@ The SDK checks the client's secret, the redirect address, PKCE and whose code or
 import math
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import structlog
 from mcp.server.auth.provider import (
@@ -51,6 +51,14 @@ class _Client(OAuthClientInformationFull):
         """There is one scope. RFC 6749, 3.3, lets a server grant it whatever was asked for."""
         return [SCOPE]
 
+    def validate_redirect_uri(self, redirect_uri: AnyUrl | None) -> AnyUrl:
+        """A loopback address that was registered with no port takes any (RFC 8252, 7.3)."""
+        if redirect_uri and is_on_this_computer(redirect_uri):
+            portless = re.sub(r"^(http://[^/]+):\d+/", r"\1/", str(redirect_uri))
+            if AnyUrl(portless) in (self.redirect_uris or ()):
+                return redirect_uri
+        return super().validate_redirect_uri(redirect_uri)
+
 
 class _Code(AuthorizationCode):
     confluence_code: str
@@ -87,7 +95,6 @@ class Provider:
                 name[:_MAX_NAME_CHARS],
                 # Read as the SDK reads those of later requests, where an empty path becomes "/".
                 [str(AnyUrl(str(uri))) for uri in redirect_uris],
-                client_info.token_endpoint_auth_method,
                 client_info.client_secret,
                 client_info.grant_types,
             )
@@ -105,17 +112,16 @@ class Provider:
             client_name=registration.name,
             client_secret=registration.secret,
             redirect_uris=registration.redirect_uris,
-            token_endpoint_auth_method=registration.auth_method,
+            # token_form moves a secret from the header into the form.
+            token_endpoint_auth_method="client_secret_post" if registration.secret else "none",
             grant_types=registration.grant_types,
         )
 
     async def authorize(
         self, client: OAuthClientInformationFull, params: AuthorizationParams
     ) -> str:
-        if params.resource and not self._is_this_server(params.resource):
-            raise AuthorizeError(
-                "invalid_target", f"This server is {self._public_url}{MCP_PATHS[0]}."
-            )
+        if problem := self.problem_with_resource(params.resource):
+            raise AuthorizeError("invalid_target", problem)
         if not _S256_CHALLENGE.fullmatch(params.code_challenge):
             raise AuthorizeError("invalid_request", "code_challenge is not an S256 challenge.")
         application = Application(
@@ -185,6 +191,13 @@ class Provider:
         tokens.refresh_token = tokens.refresh_token or refresh_token.confluence_token
         return self._issue(client, refresh_token.subject or "", tokens)
 
+    def problem_with_resource(self, resource: str | None) -> str | None:
+        """Tokens are issued for this server alone (RFC 8707). Older clients name none."""
+        with suppress(ValueError):
+            if not resource or public_origin(resource) == self._public_url:
+                return None
+        return f"This server is {self._public_url}{MCP_PATHS[0]}."
+
     def _issue(
         self, client: OAuthClientInformationFull, person: str, tokens: ExchangeGrantResponse
     ) -> OAuthToken:
@@ -200,19 +213,15 @@ class Provider:
             issued.refresh_token = self._sealer.seal(refresh, REFRESH_SECONDS)
         return issued
 
-    def _is_this_server(self, resource: str) -> bool:
-        try:
-            return public_origin(resource) == self._public_url
-        except ValueError:
-            return False
+
+def is_on_this_computer(uri: AnyUrl) -> bool:
+    return uri.scheme == "http" and is_loopback(uri.host or "")
 
 
 def _may_receive_codes(uri: AnyUrl) -> bool:
     if uri.fragment is not None or uri.username or uri.password:
         return False
-    return (
-        is_loopback(uri.host or "") if uri.scheme == "http" else uri.scheme not in _BROWSER_SCHEMES
-    )
+    return is_on_this_computer(uri) or uri.scheme not in {"http", *_BROWSER_SCHEMES}
 
 
 @contextmanager

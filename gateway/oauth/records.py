@@ -11,7 +11,6 @@ class Registration(msgspec.Struct, array_like=True):
 
     name: str
     redirect_uris: list[str]
-    auth_method: str | None
     secret: str | None
     grant_types: list[str]
 

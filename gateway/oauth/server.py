@@ -1,8 +1,10 @@
 """The OAuth routes on aiohttp, and the check of an access token."""
 
+import json
 from collections.abc import Awaitable, Callable, Iterator
 from functools import partial
 from typing import Any
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import structlog
 from aiohttp import web
@@ -11,16 +13,19 @@ from mcp.server.auth import routes as sdk
 from mcp.server.auth.handlers.metadata import MetadataHandler
 from mcp.server.auth.provider import construct_redirect_uri
 from mcp.server.auth.settings import AuthSettings, ClientRegistrationOptions, RevocationOptions
+from pydantic import AnyUrl
 from starlette.formparsers import MultiPartException
 from starlette.routing import Route
 
 from gateway.callers import Caller, digest
 from gateway.errors import CallFailed
+from gateway.oauth import pages
 from gateway.oauth.confluence import CALLBACK_PATH, SIGN_IN_CLIENT, ConfluenceSignIn
 from gateway.oauth.consent import CONSENT_PATH, ConsentFlow
-from gateway.oauth.provider import SCOPE, Provider
+from gateway.oauth.provider import SCOPE, Provider, is_on_this_computer
 from gateway.oauth.records import Access
 from gateway.oauth.sealing import Sealer
+from gateway.oauth.token_form import token_form
 from gateway.search_client import SearchClient
 from gateway.settings import MCP_PATHS, GatewaySettings
 from gateway.traffic import Traffic
@@ -46,9 +51,11 @@ class OAuthServer:
         self._consent = ConsentFlow(self._url, self._sealer, confluence)
 
     def add_routes(self, router: web.UrlDispatcher) -> None:
+        wrappers = {sdk.AUTHORIZATION_PATH: self._authorize, sdk.TOKEN_PATH: self._token}
         for route in self._sdk_routes():
+            handler = self._with_body(partial(wrappers.get(route.path, _ask_sdk), route))
             for method in route.methods or ():
-                router.add_route(method, route.path, self._with_body(partial(self._ask_sdk, route)))
+                router.add_route(method, route.path, handler)
         router.add_get(CONSENT_PATH, self._consent.ask)
         router.add_post(CONSENT_PATH, self._with_body(self._consent.decide))
         router.add_get(CALLBACK_PATH, self._consent.callback, allow_head=False)
@@ -108,19 +115,45 @@ class OAuthServer:
                     return await handler(request, await read_body(request, connection))
             except CallFailed as failure:
                 log.warning("sign-in failed", cause=str(failure))
-                error = {"error": "temporarily_unavailable", "error_description": str(failure)}
-                return web.json_response(error, status=503, headers={"Retry-After": "5"})
+                response = _error("temporarily_unavailable", str(failure), 503)
+                response.headers["Retry-After"] = "5"
+                return response
 
         return serve
 
-    async def _ask_sdk(self, route: Route, request: web.Request, body: bytes) -> web.Response:
-        try:
-            response = await ask_asgi(route.app, request, body)
-        except MultiPartException:
-            error = {"error": "invalid_request", "error_description": "The form is malformed."}
-            return web.json_response(error, status=400)
+    async def _authorize(self, route: Route, request: web.Request, body: bytes) -> web.Response:
+        """Anyone may register any site, so an error leads to none (RFC 9700, 4.11.2)."""
+        response = await _ask_sdk(route, request, body)
         location = response.headers.get("Location")
-        if location and not location.startswith(self._url + CONSENT_PATH):
+        if not location:
+            cause = json.loads(response.text or "")["error_description"]
+        elif location.startswith(f"{self._url}{CONSENT_PATH}?application="):
+            return response
+        elif is_on_this_computer(AnyUrl(location)):
             # RFC 9207: an error that goes back to the client names its issuer too.
-            response.headers["Location"] = construct_redirect_uri(location, iss=self._url)
-        return response
+            return pages.redirect(construct_redirect_uri(location, iss=self._url))
+        else:
+            cause = dict(parse_qsl(urlsplit(location).query))["error_description"]
+        raise pages.problem(
+            web.HTTPBadRequest,
+            "The application's request was refused. Remove this server from the application, and"
+            " add it again.",
+            detail=cause,
+        )
+
+    async def _token(self, route: Route, request: web.Request, body: bytes) -> web.Response:
+        form = token_form(body, request.headers.get("Authorization", ""))
+        if problem := self._provider.problem_with_resource(form.get("resource")):
+            return _error("invalid_target", problem)
+        return await _ask_sdk(route, request, urlencode(form).encode())
+
+
+async def _ask_sdk(route: Route, request: web.Request, body: bytes) -> web.Response:
+    try:
+        return await ask_asgi(route.app, request, body)
+    except MultiPartException:
+        return _error("invalid_request", "The form is malformed.")
+
+
+def _error(code: str, description: str, status: int = 400) -> web.Response:
+    return web.json_response({"error": code, "error_description": description}, status=status)

@@ -61,7 +61,7 @@ def _build_app(
     settings: GatewaySettings, client: SearchClient, traffic: Traffic, buffers: Buffers
 ) -> web.Application:
     app = web.Application(client_max_size=MAX_REQUEST_BYTES)
-    calls = ToolCalls(client, traffic)
+    calls = ToolCalls(client, traffic, settings.require_caller_credentials)
     server = build_server(calls)
     streamable = StreamableTransport(server, calls, traffic, buffers)
     sse = SseTransport(server, traffic, buffers)

@@ -102,8 +102,7 @@ class Guard:
             if values := request.headers.getall(header, []):
                 return Caller(digest(*values), ", ".join(values))
         marks = [request.headers.getall(header, []) for header in _CLIENT_MARKS]
-        # With sign-in on, the stored account serves nobody, even if the service has one.
-        return Caller(digest(request.remote, *marks), "" if self._oauth else None)
+        return Caller(digest(request.remote, *marks))
 
     def _has_token(self, request: web.Request) -> bool:
         offered = request.headers.get("Authorization", "")

@@ -72,3 +72,16 @@ async def test_grpc_with_tls_and_a_token(confluence, tmp_path):
     with pytest.raises(SettingsError, match="GRPC_TLS_KEY_FILE"):
         async with address_of_service(confluence, **tls | {"grpc_tls_key_file": ca_file}):
             pass
+
+
+@on_data_center
+@pytest.mark.parametrize("transport", ["mcp", "sse"])
+async def test_a_gateway_that_requires_credentials_never_uses_the_services_own(
+    confluence, transport
+):
+    async with (
+        address_of_service(confluence) as address,
+        running_gateway(address, require_caller_credentials=True) as gateway,
+    ):
+        refused = await gateway.call(*PLAN, transport=transport)
+    assert "X-Confluence-Authorization" in error_text(refused)

@@ -59,7 +59,7 @@ async def test_the_token_lets_a_client_in_and_goes_no_further(service, transport
     async with running_gateway(service.address, mcp_auth_token="s3cret") as gateway:
         headers = {"Authorization": "Bearer s3cret"}
         assert not (
-            await gateway.call("list_spaces", transport=transport, headers=headers)
+            await gateway.call("confluence_health", transport=transport, headers=headers)
         ).is_error
     assert "s3cret" not in str(service.calls[0].metadata)
 
@@ -108,5 +108,5 @@ async def test_when_plain_authorization_is_a_personal_token(
 ):
     async with running_gateway(service.address, **settings) as gateway:
         headers = {"Authorization": "Bearer anna"} | other_header
-        await gateway.call("list_spaces", transport=transport, headers=headers)
+        await gateway.call("confluence_health", transport=transport, headers=headers)
     assert service.calls[0].metadata.get("x-confluence-authorization") == forwarded

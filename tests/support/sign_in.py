@@ -118,8 +118,9 @@ class App:
         form = {"code": code, "redirect_uri": REDIRECT, "code_verifier": self.pkce.code_verifier}
         return await self._token(grant_type="authorization_code", **form | changes)
 
-    async def refresh(self, tokens):
-        return await self._token(grant_type="refresh_token", refresh_token=tokens["refresh_token"])
+    async def refresh(self, tokens, **changes):
+        form = {"refresh_token": tokens["refresh_token"]}
+        return await self._token(grant_type="refresh_token", **form | changes)
 
     async def tokens(self, user="bob"):
         return await self.redeem(await self.code(user))

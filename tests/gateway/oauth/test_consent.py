@@ -91,6 +91,36 @@ async def test_a_bad_request_goes_back_as_an_error(gateway, app, browser):
         assert (back.query["error"], back.query["iss"]) == (error, gateway.url)
 
 
+@pytest.mark.parametrize("redirect", ["https://chat.example.test/back", "app://a/b"])
+async def test_an_error_leads_to_no_other_site(gateway, browser, redirect):
+    app = await App.register(gateway, redirect_uris=[redirect])
+    for changes, cause in [
+        ({"code_challenge": None}, "code_challenge"),
+        ({"response_type": "token"}, "response_type"),
+        ({"resource": "https://other.test/mcp"}, f"{gateway.url}/mcp"),
+        ({"client_id": "<b>"}, "&lt;b&gt;"),
+    ]:
+        page = await browser.open(app.authorize_url(redirect_uri=redirect, **changes))
+        assert (page.status, page.content_type) == (400, "text/html")
+        assert cause in await page.text()
+
+
+async def test_a_loopback_address_registered_without_a_port_takes_any(gateway, browser):
+    """VS Code registers so, for when its usual port is busy."""
+    registered = ["http://127.0.0.1/callback", "https://chat.example.test/callback"]
+    app = await App.register(gateway, redirect_uris=registered)
+    assert "access_token" in await app.tokens()
+    for near in [
+        f"{REDIRECT}/",
+        f"{REDIRECT}?x=1",
+        f"{REDIRECT}#x",
+        "http://localhost:9/callback",
+        "http://x@127.0.0.1:9/callback",
+        "https://chat.example.test:9/callback",
+    ]:
+        assert (await browser.open(app.authorize_url(redirect_uri=near))).status == 400
+
+
 async def test_a_long_state_and_any_scope_are_taken(app, browser):
     state = "я" * 1100
     callback = await browser.as_far_as_callback(app.authorize_url(state=state, scope="other"))

@@ -221,3 +221,36 @@ async def test_the_exchange_trusts_the_ca_and_sends_sso_headers_to_the_site_alon
         tokens = await app.redeem((await browser.sign_in(app.authorize_url()))["code"])
     assert "access_token" in tokens
     assert ("X-Sso" in site.oauth.token_request_headers) is (flavour == "datacenter")
+
+
+@on_data_center
+@pytest.mark.parametrize("registered", [None, "client_secret_basic", "client_secret_post"])
+async def test_a_secret_may_come_in_the_form_or_in_the_header(gateway, registered):
+    app = await App.register(gateway, token_endpoint_auth_method=registered)
+    client_id, secret = app.registration["client_id"], app.registration["client_secret"]
+
+    async def refresh(tokens, secret):
+        basic = base64.b64encode(f"{client_id}:{secret}".encode()).decode()
+        form = {"grant_type": "refresh_token", "refresh_token": tokens["refresh_token"]}
+        headers = {"Authorization": f"Basic {basic}"}
+        return await (await gateway.post(None, "/token", data=form, headers=headers)).json()
+
+    tokens = await app.tokens()
+    for wrong in "", "wrong":
+        assert (await refresh(tokens, wrong))["error"] == "invalid_client"
+        assert (await app.refresh(tokens, client_secret=wrong))["error"] == "invalid_client"
+    assert "access_token" in await refresh(tokens, secret)
+
+
+@on_data_center
+async def test_a_refresh_may_repeat_the_scope_that_was_first_asked_for(app):
+    assert (await app.refresh(await app.tokens(), scope="read offline_access"))["scope"] == "read"
+
+
+@on_data_center
+async def test_no_token_is_issued_for_another_server(gateway, app):
+    code, other = await app.code(), "https://other.test/mcp"
+    assert (await app.redeem(code, resource=other))["error"] == "invalid_target"
+    tokens = await app.redeem(code, resource=f"{gateway.url}/mcp/")
+    assert (await app.refresh(tokens, resource=other))["error"] == "invalid_target"
+    assert "access_token" in await app.refresh(tokens, resource=f"{gateway.url}/")
