@@ -7,19 +7,23 @@ from gateway.callers import Caller
 
 # The handler finds the Exchange under this key of the SDK's request context. Stdio has none.
 EXCHANGE_KEY = "exchange"
+SLICE_BYTES = 256 * 1024
 
 
-@dataclass(frozen=True)
 class Result:
     """A tool's successful result, encoded. The transport splices it into the SDK's answer."""
 
-    json: bytes
-    # Each is an MCP content block.
-    images: Sequence[bytes] = ()
+    def __init__(self, json: bytes, images: Sequence[bytes] = ()) -> None:
+        """Each image is an MCP content block."""
+        self.size = len(json) + sum(map(len, images))
+        # An encoder's buffer can be half as large again as its content, and large buffers that
+        # wait on slow clients fragment the heap. Slices of one size do neither.
+        self.json = _slices(json)
+        self.images = list(map(_slices, images))
 
-    @property
-    def size(self) -> int:
-        return len(self.json) + sum(map(len, self.images))
+
+def _slices(data: bytes) -> list[bytes]:
+    return [data[at : at + SLICE_BYTES] for at in range(0, len(data), SLICE_BYTES)]
 
 
 @dataclass

@@ -4,13 +4,12 @@ A result goes out twice, as structure and as text. For a page of megabytes, the 
 do that in one step, and hold up every other caller meanwhile.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import msgspec
 
 from gateway.exchange import Result
 
-SLICE_BYTES = 256 * 1024
 # Compact JSON has no control characters, so this byte can only be a place that we marked.
 _PLACE = b"\0"
 
@@ -25,13 +24,9 @@ def spliced(answer: bytes, result: Result) -> Iterator[bytes]:
     message["result"]["content"] = [text, *(msgspec.Raw(_PLACE) for _ in result.images)]
     message["result"]["structuredContent"] = msgspec.Raw(_PLACE)
     head, *gaps = msgspec.json.encode(message).split(_PLACE)
-    as_text = (part.replace(b"\\", b"\\\\").replace(b'"', b'\\"') for part in _slices(result.json))
-    fillings = [as_text, *map(_slices, result.images), _slices(result.json)]
+    as_text = (part.replace(b"\\", b"\\\\").replace(b'"', b'\\"') for part in result.json)
+    fillings: list[Iterable[bytes]] = [as_text, *result.images, result.json]
     yield head
     for filling, gap in zip(fillings, gaps, strict=True):
         yield from filling
         yield gap
-
-
-def _slices(data: bytes) -> Iterator[bytes]:
-    return (data[at : at + SLICE_BYTES] for at in range(0, len(data), SLICE_BYTES))

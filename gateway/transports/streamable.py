@@ -15,13 +15,13 @@ from mcp.server.streamable_http import MCP_SESSION_ID_HEADER
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from gateway.callers import Caller, SignInAgain
-from gateway.exchange import EXCHANGE_KEY, Exchange, Result
+from gateway.exchange import EXCHANGE_KEY, SLICE_BYTES, Exchange, Result
 from gateway.tool_calls import ToolCalls
 from gateway.traffic import Traffic
 from gateway.transports.buffers import Buffers, Connection
 from gateway.transports.http import CANCELLED, ask_asgi, event_stream, read_json_body, write
 from gateway.transports.shortcut import answer_directly, plain_tool_call
-from gateway.transports.splice import SLICE_BYTES, spliced
+from gateway.transports.splice import spliced
 
 _INITIALIZE_DEFAULTS = {
     "protocolVersion": types.DEFAULT_NEGOTIATED_VERSION,

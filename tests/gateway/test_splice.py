@@ -6,8 +6,8 @@ import msgspec
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gateway.exchange import Result
-from gateway.transports.splice import SLICE_BYTES, spliced
+from gateway.exchange import SLICE_BYTES, Result
+from gateway.transports.splice import spliced
 
 ANSWER = b'{"jsonrpc":"2.0","id":"\\u0000","result":{"content":[],"isError":false}}'
 
