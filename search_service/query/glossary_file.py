@@ -31,6 +31,7 @@ _ONE_PHRASE = re.compile(
 _OTHER = re.compile(
     r"(?:owner|author|description|note|comment|source|link)s?|status|category|department|contact"
     r"|владелец|автор|ответственный|описание|примечани[ея]|комментарий|источник|статус|категория"
+    r"|name|team|название|отдел"
 )
 
 

@@ -26,11 +26,13 @@ _ZIP_MAGIC = b"PK"
 # The binary formats cannot be mended, so the reader is told what they lose.
 _FLATTENED = "raised and lowered text is on the line (10^6 reads 106)"
 _LOSSES = {
-    "doc": f"In this old Word format, {_FLATTENED}, hidden text is shown, and comments,"
-    " headers, symbols and form fields are left out.",
+    "doc": f"In this old Word format, {_FLATTENED}. Hidden text, and text that a tracked change"
+    " deletes, is shown unmarked (500 changed to 750 reads 500750). Text boxes, comments, headers,"
+    " symbols, form fields and double strike-through are left out.",
     "ppt": f"In this old PowerPoint format, {_FLATTENED}, and slides have no numbers.",
     "xlsx": f"In this Excel format, {_FLATTENED}, and strike-through, colours, notes, links and"
-    " hidden sheets, rows and columns are left out.",
+    " hidden sheets, rows and columns are left out. A negative number that only its colour marks"
+    " has no minus.",
 }
 
 

@@ -39,10 +39,10 @@ class Sheet:
         if self.rows or self.extras:
             title = escape(f"Sheet{self.name and ': '}{self.name}")
             yield "\n" + to_markdown(f"<h1>{title}</h1>", "")
-            yield from self._table() if self.rows else ()
+            yield from self.table() if self.rows else ()
             yield from ("\n" + to_markdown(f"<p>{extra}</p>", "") for extra in self.extras)
 
-    def _table(self) -> Iterator[str]:
+    def table(self) -> Iterator[str]:
         """Empty rows and columns are left out, and titles go above the column names."""
         numbers = sorted(self.rows)
         columns = sorted({column for row in self.rows.values() for column in row})
@@ -90,6 +90,15 @@ class Sheet:
 def title_row_count(rows: Sequence[Sequence[str]]) -> int:
     """How many of a table's first rows stand above its column names: those with one cell."""
     return next((at for at, row in enumerate(rows) if any(map(str.strip, row[1:]))), 0)
+
+
+def telling_colours(row: Sequence[tuple[str, bool]]) -> set[str]:
+    """Of each cell's (colour, has text): the colours that are all that their cells say.
+
+    One that the row's text has too is only a stripe.
+    """
+    with_text = {colour for colour, has_text in row if has_text}
+    return {colour for colour, _ in row if colour and with_text} - with_text
 
 
 def _cells_markdown(cells: list[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """Numbers as Excel shows them. anydoc formats numbers only in a workbook, so one is made."""
 
+import re
 from collections.abc import Iterator, Sequence
 from html import escape
 
@@ -9,6 +10,10 @@ from search_service.convert.files.package import RELATIONS, zipped
 
 # Well within the size of sheet that anydoc reads.
 _AT_ONCE = 20_000
+# A format's second section is for negative numbers. Excel offers one that only makes them red.
+_SECTIONS = re.compile(
+    rb'(formatCode="(?:&quot;|[^;"&])*;\[red\])((?:&quot;|[^;"])*)', re.IGNORECASE
+)
 _MAIN = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
 _LINKS = (
     '<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">'
@@ -18,6 +23,7 @@ _LINKS = (
 
 def applied(numbers: Sequence[tuple[str, str]], styles: bytes, date1904: bool) -> Iterator[str]:
     """The text of each (number of a style in the part `styles`, stored number)."""
+    styles = _SECTIONS.sub(_with_minus, styles)
     for at in range(0, len(numbers), _AT_ONCE):
         batch = numbers[at : at + _AT_ONCE]
         table = anydoc.to_document(_workbook(batch, styles, date1904), "xlsx").blocks[0].table
@@ -33,6 +39,12 @@ def in_format(code: str, numbers: Sequence[str], date1904: bool) -> Iterator[str
         '</numFmts><cellXfs><xf numFmtId="200"/></cellXfs></styleSheet>'
     )
     return applied([("0", number) for number in numbers], styles.encode(), date1904)
+
+
+def _with_minus(sections: re.Match[bytes]) -> bytes:
+    start, negative = sections.groups()
+    is_signed = re.search(rb"[-(]|\xe2\x88\x92", re.sub(rb"\[.*?\]|_.", b"", negative))
+    return sections[0] if is_signed else start + b"\\-" + negative
 
 
 def _workbook(numbers: Sequence[tuple[str, str]], styles: bytes, date1904: bool) -> bytes:

@@ -1,5 +1,6 @@
 """Rewrite an OpenDocument file so that anydoc loses nothing that its editor shows."""
 
+import re
 from html import escape
 from xml.etree.ElementTree import Element, SubElement
 
@@ -73,6 +74,10 @@ def _mend_cells(sheet: Element, looks: dict[str, Element | None], mended: Mended
     for cell in sheet.iterfind(".//{*}table-cell"):
         look = looks.get(attribute(cell, "style-name"))
         for paragraph in cell.iterfind(f"{_TEXT}p"):
+            # A format may show a negative number only by its colour.
+            is_negative = attribute(cell, "value").startswith("-")
+            if is_negative and re.fullmatch(r"[^-−(]*[1-9][^-−(]*", paragraph.text or ""):
+                paragraph.text = f"-{paragraph.text}"
             _mend_text(paragraph, look, mended)
             if attribute(look, "text-line-through-style", "none") != "none":
                 paragraph.text = marked(paragraph.text or "", STRUCK)

@@ -4,15 +4,14 @@ anydoc reads PDF too, but it joins pages, refuses them all for one scan, and can
 """
 
 from collections.abc import Iterator
-from html import escape
 
 import pypdfium2  # type: ignore[import-untyped]
 from pypdfium2.raw import FPDF_ERR_PASSWORD, FPDF_ERR_SECURITY  # type: ignore[import-untyped]
 
 from search_service.convert.files import pdf_notes
-from search_service.convert.files.marks import as_tags
+from search_service.convert.files.pdf_aligned import paragraph, text_html
 from search_service.convert.files.pdf_glyphs import Glyphs
-from search_service.convert.files.pdf_tables import tables
+from search_service.convert.files.pdf_ruled import ruled_tables
 from search_service.convert.files.result import Converted, bounded, locked
 from search_service.convert.markdown import to_markdown
 from search_service.errors import Unreadable
@@ -44,7 +43,6 @@ class _Reader:
         self._document = document
         self._form = pdf_notes.form_of(document)
         self._without_text: list[int] = []
-        self._without_columns: list[int] = []
         self.has_text = False
 
     def pages(self) -> Iterator[str]:
@@ -57,38 +55,24 @@ class _Reader:
                 notes.insert(0, _NO_TEXT)
             elif pdf_notes.has_picture(page):
                 notes.append(_PICTURES)
-            html = "".join([*self._blocks(number, glyphs), *map(_paragraph, notes)])
+            blocks = [f"# Page {number}", *_blocks(glyphs, notes)]
             page.close()
-            yield f"# Page {number}\n\n{to_markdown(html, '')}"
+            yield "\n\n".join(filter(None, blocks))
 
     def warnings(self) -> list[str]:
-        concerns = {
-            "Scans are not read, and these pages have no text": self._without_text,
-            "Columns come as plain lines, without empty cells, on pages": self._without_columns,
-        }
-        return [f"{what}: {_ranges(pages)}." for what, pages in concerns.items() if pages]
-
-    def _blocks(self, number: int, glyphs: Glyphs) -> Iterator[str]:
-        done = 0
-        for table in tables(glyphs):
-            if table.cells:
-                yield _paragraph(glyphs.shown(done, table.start)) + _table(table.cells)
-                done = table.end
-            elif number not in self._without_columns[-1:]:
-                self._without_columns.append(number)
-        yield _paragraph(glyphs.shown(done, len(glyphs.text)))
+        pages = _ranges(self._without_text)
+        return [f"Scans are not read, and these pages have no text: {pages}."] if pages else []
 
 
-def _paragraph(text: str) -> str:
-    return f"<p>{as_tags('<br>'.join(escape(text, quote=False).splitlines()))}</p>"
-
-
-def _table(cells: list[list[str]]) -> str:
-    rows = (
-        "".join(f"<{'td' if at else 'th'}>{as_tags(escape(cell, quote=False))}" for cell in row)
-        for at, row in enumerate(cells)
-    )
-    return f"<table><tr>{'<tr>'.join(rows)}</table>"
+def _blocks(glyphs: Glyphs, notes: list[str]) -> Iterator[str]:
+    words = glyphs.words
+    for cells, table in sorted(ruled_tables(glyphs), key=lambda one: one[0][0].start):
+        if cells[0] in words:  # Otherwise it is inside the table before.
+            at = words.index(cells[0])
+            yield to_markdown("".join(text_html(words[:at], glyphs)), "")
+            yield table
+            words = words[at + len(cells) :]
+    yield to_markdown("".join([*text_html(words, glyphs), *map(paragraph, notes)]), "")
 
 
 def _ranges(pages: list[int]) -> str:

@@ -2,52 +2,52 @@
 
 import math
 import re
-from collections.abc import Iterator
-from ctypes import c_double, c_float, create_string_buffer
+from ctypes import c_double, create_string_buffer
 from typing import Any, NamedTuple
 
 from pypdfium2 import raw  # type: ignore[import-untyped]
 
 from search_service.convert.files import symbols
 from search_service.convert.files.marks import LOWERED, RAISED, STRUCK, marked
+from search_service.convert.files.pdf_shapes import Box, lines
 
+_WORD = re.compile(r"[^\s\ufffe\x02]+[\ufffe\x02]?")
 # Only in a word with a digit does raised or lowered text change a value.
 _WITH_DIGIT = re.compile(r"(?<!\S)[^\s\d]*+\d\S*")
 # As shares of the height of the text before: a smaller one, moved by this much, and this near.
 _SMALLER, _LEAST_RISE, _LEAST_DROP, _MOST_SHIFT, _MOST_GAP = 0.87, 0.15, 0.06, 0.7, 0.25
 # How far above the baseline a line strikes text out, as shares of its height.
 _STRIKE_FROM, _STRIKE_TO = 0.1, 0.5
-_THICKEST_STRIKE = 4  # In points.
 
 
-class Box(NamedTuple):
-    left: float
-    bottom: float
-    right: float
-    top: float
-
-    @property
-    def height(self) -> float:
-        return self.top - self.bottom
+class Word(NamedTuple):
+    start: int  # A place in the page's text.
+    end: int
+    box: Box
 
 
 class Glyphs:
     def __init__(self, page: Any) -> None:
         self._text_page = page.get_textpage()
+        self._quarter_turns = _quarter_turns(self._text_page)
+        # PDFium orders text as the page is displayed, and so scrambles one that shows it sideways.
+        if page.get_rotation() != (upright := -self._quarter_turns % 4 * 90):
+            page.set_rotation(upright)
+            self._text_page = page.get_textpage()
         self._raw, count = self._text_page.raw, self._text_page.count_chars()
         self.text: str = self._text_page.get_text_range()
         if len(self.text) != count:  # Then a character's place in it is not its index.
             self.text = "".join(chr(raw.FPDFText_GetUnicode(self._raw, n)) for n in range(count))
-        # Landscape pages are often drawn sideways.
-        angles = sorted(raw.FPDFText_GetCharAngle(self._raw, count * n // 8) for n in range(8))
-        self._quarter_turns = round(angles[4] / (math.pi / 2)) % 4 if count else 0
         self._rectangle = raw.FS_RECTF()
         self._shown = list(self.text)
         for symbol in symbols.PRIVATE.finditer(self.text):
             self._shown[symbol.start()] = symbols.as_drawn(symbol[0], self._font(symbol.start()))
         self._mark_shifts()
-        for line in object_boxes(page, raw.FPDF_PAGEOBJ_PATH):
-            if line.height < min(_THICKEST_STRIKE, line.right - line.left):
+        self.words = [self._word(*word.span()) for word in _WORD.finditer(self.text)]
+        drawn = list(lines(page))
+        self.lines = [line.turned(self._quarter_turns) for line in drawn]
+        for line, turned in zip(drawn, self.lines, strict=True):
+            if turned.height < turned.width:
                 self.strike_out(line)
 
     def shown(self, start: int, end: int) -> str:
@@ -65,27 +65,24 @@ class Glyphs:
         found = self._rectangle
         raw.FPDFText_GetLooseCharBox(self._raw, at, found)
         box = Box(found.left, found.bottom, found.right, found.top)
-        for _ in range(self._quarter_turns):
-            box = Box(-box.top, box.left, -box.bottom, box.right)
-        return box
+        return box.turned(self._quarter_turns) if self._quarter_turns else box
+
+    def _word(self, start: int, end: int) -> Word:
+        left, bottom, right, top = self.box(start)
+        return Word(start, end, Box(left, bottom, max(right, self.box(end - 1).right), top))
 
     def within(self, box: Box) -> str:
         return " ".join(self._text_page.get_text_bounded(*box).split())
 
     def strike_out(self, line: Box) -> bool:
         """Marks the text whose middle this runs through, if there is any."""
+        line = line.turned(self._quarter_turns)
         y = (line.bottom + line.top) / 2
-        first, last = (
-            raw.FPDFText_GetCharIndexAtPos(self._raw, x, y, 6, 0.5)
-            for x in (line.left + 2, line.right - 2)
-        )
-        if not 0 <= first <= last or self._quarter_turns:
+        first, last = self._index_at(line.left + 2, y), self._index_at(line.right - 2, y)
+        if not 0 <= first <= last:
             return False
-        if (
-            not _STRIKE_FROM
-            < (y - self._baseline(first)) / max(self.box(first).height, 1)
-            < _STRIKE_TO
-        ):
+        rise = (y - self._baseline(first)) / max(self.box(first).height, 1)
+        if not _STRIKE_FROM < rise < _STRIKE_TO:
             return False
         for at in range(first, last + 1):
             box = self.box(at)
@@ -93,6 +90,11 @@ class Glyphs:
             if is_crossed and STRUCK not in self._shown[at]:
                 self._shown[at] = marked(self._shown[at], STRUCK)
         return True
+
+    def _index_at(self, x: float, y: float) -> int:
+        point = Box(x, y, x, y).turned(-self._quarter_turns)
+        reach = (0.5, 6) if self._quarter_turns % 2 else (6, 0.5)
+        return int(raw.FPDFText_GetCharIndexAtPos(self._raw, point.left, point.top, *reach))
 
     def _mark_shifts(self) -> None:
         for word in _WITH_DIGIT.finditer(self.text):
@@ -139,9 +141,8 @@ class Glyphs:
         return " ".join(found.groups()).strip() if found else ""
 
 
-def object_boxes(page: Any, kind: int) -> Iterator[Box]:
-    sides = [c_float() for _ in range(4)]
-    for at in range(raw.FPDFPage_CountObjects(page)):
-        item = raw.FPDFPage_GetObject(page.raw, at)
-        if raw.FPDFPageObj_GetType(item) == kind and raw.FPDFPageObj_GetBounds(item, *sides):
-            yield Box(*(side.value for side in sides))
+def _quarter_turns(text_page: Any) -> int:
+    """Those that set most of the text upright. Landscape pages are often drawn sideways."""
+    count = text_page.count_chars()
+    angles = sorted(raw.FPDFText_GetCharAngle(text_page, count * n // 8) for n in range(8))
+    return round(float(angles[4]) / (math.pi / 2)) % 4 if count else 0

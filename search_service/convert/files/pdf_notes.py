@@ -6,7 +6,8 @@ from typing import Any
 
 from pypdfium2 import raw  # type: ignore[import-untyped]
 
-from search_service.convert.files.pdf_glyphs import Box, Glyphs, object_boxes
+from search_service.convert.files.pdf_glyphs import Glyphs
+from search_service.convert.files.pdf_shapes import Box, objects
 
 # A smaller picture, as a share of the page, is taken for a logo.
 _LEAST_PICTURE = 0.03
@@ -87,5 +88,6 @@ def _string(getter: Callable[..., int], *arguments: object) -> str:
 
 def has_picture(page: Any) -> bool:
     least = _LEAST_PICTURE * page.get_width() * page.get_height()
-    boxes = object_boxes(page, raw.FPDF_PAGEOBJ_IMAGE)
-    return any((box.right - box.left) * box.height > least for box in boxes)
+    return any(
+        box.width * box.height > least for _, box, _ in objects(page, raw.FPDF_PAGEOBJ_IMAGE)
+    )

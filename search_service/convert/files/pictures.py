@@ -1,9 +1,11 @@
 """A picture, in a format and size that MCP clients accept."""
 
 import warnings
+from contextlib import closing
 from io import BytesIO
+from math import ceil
 
-from PIL import Image, ImageOps, ImageStat
+from PIL import ExifTags, Image, ImageOps, ImageStat
 
 from search_service.convert.files.result import Converted, Picture
 from search_service.errors import TooLarge
@@ -19,23 +21,23 @@ MAX_PIXELS = 50_000_000
 # Pillow knows more, but some of its readers start other programs.
 _FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "AVIF", "BMP", "TIFF", "ICO")
 _JPEG_QUALITY = 85
+_ORIENTATION = ExifTags.Base.Orientation
+_STRIP_ROWS = 100
 _SHRINK_STEP = 0.8
 _NEARLY_WHITE = 225
 
 
 def read(data: bytes) -> Converted:
     original, longest = _opened(data)
-    with original:
+    with closing(original):
         notes = []
         if original.format != "MPO" and (frames := getattr(original, "n_frames", 1)) > 1:
             notes.append(f"Only the first of the picture's {frames} frames or pages is shown.")
         is_photo = original.format in ("JPEG", "MPO")
-        image = original.convert("F") if original.mode.startswith("I") else original
-        if image.mode in ("P", "1") or "transparency" in image.info:
-            # These would be scaled by dropping pixels, which breaks thin lines and letters.
-            image = image.convert("RGBA" if image.has_transparency_data else "RGB")
-        image.thumbnail((MAX_SIDE, MAX_SIDE))
-        image = _opaque(ImageOps.exif_transpose(image))
+        image = _reduced(original)
+        image.getexif()[_ORIENTATION] = original.getexif().get(_ORIENTATION, 1)
+    image.thumbnail((MAX_SIDE, MAX_SIDE))
+    image = _opaque(ImageOps.exif_transpose(image))
     while (picture := _encoded(image, is_photo)) is None:
         side = int(max(image.size) * _SHRINK_STEP)
         image.thumbnail((side, side))
@@ -60,6 +62,21 @@ def _opened(data: bytes) -> tuple[Image.Image, int]:
     if image.width * image.height > MAX_PIXELS:
         raise too_large
     return image, longest
+
+
+def _reduced(image: Image.Image) -> Image.Image:
+    """Shrunk by a whole factor, strip by strip: converting all of it would take its memory again.
+
+    A palette is given up first. It would be scaled by dropping pixels, which breaks thin lines.
+    """
+    mode = "F" if image.mode[0] in "IF" else "RGBA" if image.has_transparency_data else "RGB"
+    factor = max(max(image.size) // MAX_SIDE, 1)
+    small = Image.new(mode, (ceil(image.width / factor), ceil(image.height / factor)))
+    for top in range(0, small.height, _STRIP_ROWS):
+        bottom = min((top + _STRIP_ROWS) * factor, image.height)
+        strip = image.crop((0, top * factor, image.width, bottom)).convert(mode)
+        small.paste(strip.reduce(factor), (0, top))
+    return small
 
 
 def _opaque(image: Image.Image) -> Image.Image:

@@ -1,4 +1,4 @@
-"""Rewrite an RTF file so that anydoc keeps raised and lowered text."""
+"""Rewrite an RTF file so that anydoc keeps raised, lowered and deleted text."""
 
 import re
 
@@ -8,6 +8,7 @@ _SHIFTS = {b"super": RAISED, b"sub": LOWERED, b"nosupersub": "", b"plain": ""}
 _TOKEN = re.compile(
     rb"(?P<text>(?:[^\\{}\r\n]|\\'..|\\[\\{}]|\\u-?\d+ ?)+)|\\(?P<word>[a-z]+)-?\d* ?|\\.|[{}]"
 )
+_DELETED = re.compile(rb"(?<!\\)\\deleted(?![a-z])")
 # Groups that hold no visible text, or that start afresh as a footnote does.
 _OTHER_TEXT = (b"fldinst", b"footnote", b"pict", b"object", b"stylesheet", b"listtable")
 
@@ -27,7 +28,18 @@ def mend(data: bytes) -> Mended:
             shifts[-1] = _SHIFTS.get(token["word"], "")
         return token[0]
 
-    mended = Mended(_TOKEN.sub(with_marks, data) if re.search(rb"\\su(per|b)\b", data) else data)
-    if re.search(rb"\\(header|footer|annotation|formfield|v)\b", data):
-        mended.warn("In RTF, hidden text is shown, and comments, headers and forms are left out.")
+    is_shifted = re.search(rb"\\su(per|b)\b", data)
+    # Word shows text that a tracked change deletes as struck out.
+    data, deletions = _DELETED.subn(
+        rb"\\strike", _TOKEN.sub(with_marks, data) if is_shifted else data
+    )
+    mended = Mended(data)
+    if not data.rstrip(b"\0\r\n ").endswith(b"}"):
+        mended.warn("The file is cut short, so its end is missing.")
+    if deletions:
+        mended.warn("The document has tracked changes. Deleted text is shown struck out.")
+    if re.search(rb"\\(header|footer|annotation|formfield|shptxt|v)\b", data):
+        mended.warn(
+            "In RTF, hidden text is shown. Text boxes, comments, headers and forms are left out."
+        )
     return mended

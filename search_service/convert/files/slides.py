@@ -5,8 +5,10 @@ from xml.etree.ElementTree import Element, SubElement
 
 import anydoc
 
+from search_service.convert import notation
 from search_service.convert.files import charts, symbols
 from search_service.convert.files.blocks import Renderer
+from search_service.convert.files.grid import telling_colours
 from search_service.convert.files.marks import LOWERED, RAISED, Mended, marked
 from search_service.convert.files.package import (
     RELATIONS,
@@ -23,6 +25,8 @@ from search_service.convert.files.package import (
 SLIDE, HIDDEN_SLIDE = "\ufde8", "\ufde9"
 
 _DRAWING = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
+# Shapes whose tops differ by less stand in one row: 5 mm, in the format's units.
+_LEVEL = 180_000
 _SHAPES = ("sp", "grpSp", "graphicFrame", "pic", "cxnSp", "AlternateContent")
 
 
@@ -81,6 +85,7 @@ def _mend_slide(package: Package, part: str, mended: Mended) -> bool:
     slide = package.xml(part)
     tree = next(slide.iter(f"{namespace(slide)}spTree"))
     changes = [_sort_shapes(group) for group in (tree, *tree.iter(f"{namespace(tree)}grpSp"))]
+    changes += [_note_coloured_cells(row) for row in tree.iterfind(".//{*}tr")]
     notes = [f"Comment: {text}" for text in _comments(package, part)]
     for shape in tree.iter(f"{namespace(tree)}cNvPr"):  # A whole shape can be a link.
         links = filter(None, (package.relations(part).get(relation_id(one)) for one in shape))
@@ -97,17 +102,45 @@ def _mend_slide(package: Package, part: str, mended: Mended) -> bool:
 
 
 def _sort_shapes(group: Element) -> bool:
-    """The file lists shapes back to front, but people read them top to bottom."""
-
-    def position(shape: Element) -> tuple[int, int]:
-        # None for a placeholder in its usual place.
-        corner = next((one for one in shape.iter() if one.tag.endswith("}off")), None)
-        return int(attribute(corner, "y", "0")), int(attribute(corner, "x", "0"))
-
+    """The file lists shapes back to front, but people read them row by row."""
     shapes = [child for child in group if local_name(child.tag) in _SHAPES]
-    ordered = sorted(shapes, key=position)
+    corners = {shape: shape.find(".//{*}off") for shape in shapes}
+    # A placeholder in its usual place has no corner. Then all keep the order of their layout.
+    is_any_unplaced = any(corners[one] is None for one in shapes[1:])
+    ordered = [
+        one
+        for one in shapes
+        if corners[one] is None or (is_any_unplaced and one.find("*/{*}nvPr/{*}ph") is not None)
+    ]
+    places = {
+        shape: (int(attribute(corner, "y", "0")), int(attribute(corner, "x", "0")))
+        for shape, corner in corners.items()
+        if shape not in ordered
+    }
+    while places:
+        top = min(y for y, _ in places.values())
+        row = [shape for shape, (y, _) in places.items() if y - top < _LEVEL]
+        ordered += sorted(row, key=lambda shape: places.pop(shape)[::-1])
     group[:] = [child for child in group if local_name(child.tag) not in _SHAPES] + ordered
     return ordered != shapes
+
+
+def _note_coloured_cells(row: Element) -> bool:
+    fills = {
+        cell: attribute(cell.find("{*}tcPr/{*}solidFill/*"), "val")
+        for cell in row.iterfind("{*}tc")
+        if not (cell.get("vMerge") or cell.get("hMerge"))
+    }
+    telling = telling_colours([(fills[cell], bool(paragraph_texts(cell))) for cell in fills])
+    for cell, fill in fills.items():
+        if fill in telling and (paragraph := cell.find(".//{*}p")) is not None:
+            is_of_theme, ns = fill.startswith("accent"), namespace(cell)
+            SubElement(SubElement(paragraph, f"{ns}r"), f"{ns}t").text = (
+                notation.note("coloured cell")
+                if is_of_theme
+                else notation.coloured_cell(f"#{fill}")
+            )
+    return bool(telling)
 
 
 def _text_box(tree: Element, text: str) -> Element:

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Callable
 from html import escape
+from textwrap import shorten
 from xml.etree.ElementTree import Element, SubElement
 
 from search_service.convert import notation
 from search_service.convert.files import charts, symbols
+from search_service.convert.files.grid import telling_colours
 from search_service.convert.files.marks import ALPHABETS, INDENT, SHIFTS, Mended, marked
 from search_service.convert.files.package import (
     Package,
@@ -21,7 +23,10 @@ from search_service.convert.files.package import (
 
 _TAB_WIDTH = 4
 _SHOWN_PROPERTIES = ("rStyle", "b", "i", "strike", "dstrike")
+_SHOWN_CELL_PROPERTIES = ("gridSpan", "vMerge", "hMerge")
+_MAX_QUOTED_CHARS = 100
 _REVISIONS = ("ins", "del", "moveFrom")
+_GONE = ("del", "moveFrom", "vanish")
 
 
 def mend(package: Package, embedded_html: Callable[[bytes], str]) -> Mended:
@@ -62,6 +67,8 @@ class _Word:
                 self._mended.warn("The document has tracked changes, shown as if accepted.")
             for paragraph in root.iter(f"{self._w}p"):
                 self._mend_paragraph(paragraph)
+            for cell in root.iter(f"{self._w}tcPr"):
+                cell[:] = [one for one in cell if local_name(one.tag) in _SHOWN_CELL_PROPERTIES]
             package.replace(part, root)
         self._mended.data = package.saved()
         return self._mended
@@ -82,37 +89,54 @@ class _Word:
             self._package.replace(part, root)
 
     def _note_coloured_cells(self, body: Element) -> None:
-        """A colour that is all a cell says. One that the row's text has too is only a stripe."""
         for row in body.iter(f"{self._w}tr"):
             fills = {
                 cell: attribute(cell.find(f"{self._w}tcPr/{self._w}shd"), "fill", "auto")
                 for cell in row.iterfind(f"{self._w}tc")
             }
             if len(set(fills.values())) > 1:
-                with_text = {fill for cell, fill in fills.items() if paragraph_texts(cell)}
-                for cell, fill in fills.items() if with_text else ():
-                    if fill not in with_text and (note := notation.coloured_cell(f"#{fill}")):
+                telling = telling_colours([(fills[c], bool(paragraph_texts(c))) for c in fills])
+                for cell, fill in fills.items():
+                    if fill in telling and (note := notation.coloured_cell(f"#{fill}")):
                         self._as_paragraph(SubElement(cell, ""), note)
 
     def _append_comments(self, body: Element) -> None:
-        comments = [
-            f"<li>{escape(attribute(comment, 'author'))}: {'<br>'.join(map(escape, texts))}</li>"
-            for part in self._package.related(self._main, "comments")
-            for comment in self._package.xml(part)
-            if (texts := paragraph_texts(comment))
-        ]
-        if comments:
-            html = f"<h1>Review comments</h1><ul>{''.join(comments)}</ul>"
-            self._as_paragraph(SubElement(body, ""), self._mended.placeholder(html))
+        for part in self._package.related(self._main, "comments"):
+            subjects, html = self._commented_texts(body), ""
+            for comment in self._package.xml(part):
+                subject = shorten(subjects.get(attribute(comment, "id"), ""), _MAX_QUOTED_CHARS)
+                start = attribute(comment, "author") + (subject and f', on "{subject}"')
+                if texts := paragraph_texts(comment):
+                    html += f"<li>{escape(start)}: {'<br>'.join(map(escape, texts))}</li>"
+            if html:
+                html = f"<h1>Review comments</h1><ul>{html}</ul>"
+                self._as_paragraph(SubElement(body, ""), self._mended.placeholder(html))
+
+    def _commented_texts(self, body: Element) -> dict[str, str]:
+        """By the comment's id."""
+        begun: dict[str, str] = {}
+        ended = {}
+        for element in body.iter():
+            name = local_name(element.tag)
+            if name == "commentRangeStart":
+                begun[attribute(element, "id")] = ""
+            elif name == "commentRangeEnd":
+                ended[attribute(element, "id")] = begun.pop(attribute(element, "id"), "")
+            elif name in ("t", "p", "tab", "br"):
+                for key in begun:
+                    begun[key] += (element.text or "") if name == "t" else " "
+        return ended
 
     def _append_margins(self, body: Element) -> None:
         """Move each distinct header and footer to the end, with the links that it uses."""
         package = self._package
-        parts = {
-            tuple(paragraph_texts(root)): (part, root)
-            for part in package.related(self._main, "header", "footer")
-            if paragraph_texts(root := package.xml(part))
-        }
+        parts = {}
+        for part in package.related(self._main, "header", "footer"):
+            root = package.xml(part)
+            for watermark in root.findall(".//{*}textpath[@string]"):
+                self._as_paragraph(SubElement(root, ""), f"[Watermark: {watermark.get('string')}]")
+            if texts := paragraph_texts(root):
+                parts[tuple(texts)] = part, root
         if not parts:
             return
         heading = self._mended.placeholder("<h1>Headers and footers</h1>")
@@ -144,6 +168,15 @@ class _Word:
             # anydoc refuses a part of over 2 million nodes, and most nodes are sizes and colours.
             if (properties := run.find(f"{self._w}rPr")) is not None:
                 properties[:] = [own[name] for name in _SHOWN_PROPERTIES if name in own]
+        # A deleted or hidden list item would keep its number, and move those after it.
+        mark = paragraph.find(f"{self._w}pPr/{self._w}rPr")
+        is_gone = mark is not None and any(local_name(m.tag) in _GONE and is_on(m) for m in mark)
+        if is_gone and not self._has_text(paragraph):
+            del paragraph[0]
+
+    def _has_text(self, paragraph: Element) -> bool:
+        kept = (one for one in paragraph if local_name(one.tag) not in _GONE)
+        return any(text.text for one in kept for text in one.iter(f"{self._w}t"))
 
     def _runs(self, parent: Element) -> list[Element]:
         """Through links and other wrappers, but not into text boxes, which have paragraphs."""
@@ -185,7 +218,8 @@ class _Word:
                 words = text.lstrip(" \xa0")
                 text, is_line_start = INDENT * (len(text) - len(words)) + words, not words
             child.text = marked(text, shift)
-            child.set("{http://www.w3.org/XML/1998/namespace}space", "preserve")
+            if text != text.strip():
+                child.set("{http://www.w3.org/XML/1998/namespace}space", "preserve")
         return is_line_start
 
     def _text_for(self, name: str, element: Element, is_line_start: bool) -> str:

@@ -11,7 +11,7 @@ from typing import IO
 from xml.etree.ElementTree import Element, iterparse
 
 from search_service.convert import notation
-from search_service.convert.files.grid import Sheet, sheets_markdown
+from search_service.convert.files.grid import Sheet, sheets_markdown, telling_colours
 from search_service.convert.files.package import (
     Package,
     attribute,
@@ -24,6 +24,7 @@ from search_service.convert.files.result import Converted
 from search_service.convert.files.xlsx_styles import Styles, plain_html, rich_html
 
 _LINK_FORMULA = re.compile(r'HYPERLINK\("([^"#][^"]*)"[,)]')
+_MARGIN_CODE = re.compile(r'(?:Page|Страница) &P|&(?:"[^"]*"|K.{6}|\d+|[A-Z])')
 _ADDRESS = re.compile(r"\$?([A-Z]+)\$?(\d+)")
 
 
@@ -63,6 +64,7 @@ class _Workbook:
                 rest = self._read_cells(sheet, link.target)
                 self._add_links(sheet, link.target, rest)
                 self._add_overlays(sheet, link.target)
+                sheet.extras += _margins(rest)
                 sheet.merged = [_area(one) for one in rest.iterfind("{*}mergeCells/{*}mergeCell")]
             yield sheet
 
@@ -94,7 +96,7 @@ class _Workbook:
         self, sheet: Sheet, number: int, row: Element, numbers: list[tuple[int, int, str, str]]
     ) -> None:
         column, value_tag, formula_tag = 0, f"{self._ns}v", f"{self._ns}f"
-        fills_with_text: set[str] = set()
+        fills: list[tuple[str, bool]] = []
         coloured: dict[int, str] = {}
         for cell in row:
             letters = cell.get("r", "").rstrip("0123456789")
@@ -109,15 +111,13 @@ class _Workbook:
                 numbers.append((number, column, style, value))
             elif html := self._text(cell, kind, value, formula):
                 sheet.rows[number][column] = self._styles.applied(style, html)
+            elif fill:
+                coloured[column] = fill
             else:
-                if fill:
-                    coloured[column] = fill
                 continue
-            fills_with_text.add(fill)
-        # A colour that the row's text has too is only a stripe.
-        for column, fill in coloured.items() if fills_with_text else ():
-            if fill not in fills_with_text:
-                sheet.rows[number][column] = fill
+            fills.append((fill, column not in coloured))
+        if coloured and (telling := telling_colours(fills)):
+            sheet.rows[number] |= {at: fill for at, fill in coloured.items() if fill in telling}
 
     def _column(self, letters: str) -> int:
         return self._columns.setdefault(letters, _column_number(letters))
@@ -164,6 +164,13 @@ class _Workbook:
         for drawing in package.related(part, "drawing"):
             for shape_xml in package.xml(drawing).iter():
                 sheet.extras += filter(None, [_floating(shape_xml)])
+
+
+def _margins(sheet: Element) -> list[str]:
+    """Headers and footers, without the codes for fonts, places and page numbers."""
+    texts = (_MARGIN_CODE.sub(" ", one.text or "") for one in sheet.iterfind("{*}headerFooter/*"))
+    lines = dict.fromkeys(" ".join(text.split()) for text in texts)
+    return [f"[Printed on each page: {escape(line)}]" for line in lines if line]
 
 
 def _floating(shape: Element) -> str:

@@ -34,7 +34,7 @@ class Styles:
         self._formatted = {style for style, xf in styles.items() if xf.get("numFmtId", "0") != "0"}
         for unused in [one for one in root if not one.tag.endswith(("numFmts", "cellXfs"))]:
             root.remove(unused)
-        self._formats_xml = tostring(root)
+        self._formats_xml = tostring(root, "unicode").encode()
         self._date1904 = attribute(workbook.find("{*}workbookPr"), "date1904") in ("1", "true")
 
     def applied(self, style: str, html: str) -> str:

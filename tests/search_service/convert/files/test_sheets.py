@@ -25,6 +25,11 @@ def rows_of(fill, **options):
         (1.08, "0%", "108%"),
         (1234.5, '#,##0.00 "₽"', "1,234.50 ₽"),
         (-5, "0;(0)", "(5)"),
+        (-5, "0;[Red]0", "-5"),
+        (-5, '0 "₽";[Red]0 "₽"', "-5 ₽"),
+        (-5, "0 [$₽-419];[RED]0 [$₽-419]", "-5 ₽"),
+        (-5, "0;[Red]-0", "-5"),
+        (-5, "0_);[Red](0)", "(5)"),
         (1234567890, r"000\-000\-000\ 00", "012-345-678 90"),
         (1234567, '0.0,,"M"', "1.2M"),
         (0.75, "# ?/?", "3/4"),
@@ -174,3 +179,12 @@ def test_a_formula_shows_its_result_but_not_a_script_s_stand_in_for_one():
         sheet.write("D1", 0)
 
     assert rows_of(fill) == [["[Not calculated: `=2+3`]", "5", "[Site](https://example.com)", "0"]]
+
+
+def test_a_printed_header_follows_the_table():
+    def fill(_, sheet):
+        sheet.write("A1", "Budget")
+        sheet.set_header('&C&"Arial,Bold"&14Draft')
+        sheet.set_footer("&RPage &P")
+
+    assert markdown_of(workbook(fill), "a.xlsx").endswith("|\n\n[Printed on each page: Draft]")

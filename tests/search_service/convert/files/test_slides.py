@@ -3,12 +3,13 @@ from io import BytesIO
 
 import pptx
 from pptx.chart.data import CategoryChartData, XyChartData
+from pptx.dml.color import RGBColor
 from pptx.enum.chart import XL_CHART_TYPE
 
 from search_service.convert.markdown import to_markdown
 from tests.support.files import markdown_of, png, saved
 
-TITLE_AND_TEXT, TITLE_ONLY, BLANK = 1, 5, 6
+TITLE_AND_TEXT, COMPARISON, TITLE_ONLY, BLANK = 1, 4, 5, 6
 
 
 def deck_of(*layouts):
@@ -75,3 +76,29 @@ def test_a_shape_that_is_a_link_gives_its_address():
     button = slide.shapes.add_textbox(0, 0, 9, 9)
     button.text, button.click_action.hyperlink.address = "Open", "https://example.com"
     assert markdown_of(saved(deck), "a.pptx").endswith("Open\n\n[Link: https://example.com]")
+
+
+def test_shapes_that_are_nearly_level_are_read_from_the_left():
+    deck, slide = deck_of(BLANK)
+    cm = 360_000
+    for x, y, text in ((9, 4.9, "50"), (1, 5, "10"), (9, 1, "Pro"), (1, 1.1, "Basic")):
+        slide.shapes.add_textbox(x * cm, int(y * cm), cm, cm).text = text
+    assert markdown_of(saved(deck), "a.pptx").split()[3:] == ["Basic", "Pro", "10", "50"]
+
+
+def test_a_resized_placeholder_stays_under_its_title():
+    deck, slide = deck_of(COMPARISON)
+    words = ["Plan", "Pros", "fast", "Cons", "costly"]
+    for placeholder, text in zip(slide.placeholders, words, strict=True):
+        placeholder.text = text
+    slide.placeholders[2].top = 2_000_000
+    assert sorted(words, key=markdown_of(saved(deck), "a.pptx").index) == words
+
+
+def test_a_cell_whose_colour_is_all_it_says_names_it():
+    deck, slide = deck_of(BLANK)
+    table = slide.shapes.add_table(1, 2, 0, 0, 100, 100).table
+    table.cell(0, 0).text = "Billing"
+    table.cell(0, 1).fill.solid()
+    table.cell(0, 1).fill.fore_color.rgb = RGBColor(255, 0, 0)
+    assert "| Billing | [red cell] |" in markdown_of(saved(deck), "a.pptx")

@@ -111,7 +111,7 @@ def test_a_document_keeps_its_order_and_ends_with_comments_and_margins():
         "# Регламент\n\n1. One\n2. Two\n\n"
         "| Host | Port |\n| --- | --- |\n| db | 1 |\n| db | 2 |\n| mail | [green cell] |\n\n"
         "[Picture]\n\n"
-        "# Review comments\n\n- Ann: Why?\n\n"
+        '# Review comments\n\n- Ann, on "Two": Why?\n\n'
         "# Headers and footers\n\n[Terms](https://example.com/terms)"
     )
 
@@ -237,3 +237,35 @@ def test_open_document_says_that_it_shows_hidden_rows():
     body = f"<table:table>{row}</table:table-cell></table:table-row></table:table>"
     file = converted(open_document("spreadsheet", body), "a.ods")
     assert ("| 7 |" in file.markdown, "Hidden" in file.warnings[0]) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("mark", "text"),
+    [
+        ("<w:del/>", "<w:del><w:r><w:delText>Old</w:delText></w:r></w:del>"),
+        ("<w:moveFrom/>", f"<w:moveFrom>{run('Old')}</w:moveFrom>"),
+        ("<w:vanish/>", run("Old", "<w:vanish/>")),
+    ],
+)
+def test_a_list_item_that_is_gone_takes_no_number(mark, text):
+    item = '<w:pPr><w:pStyle w:val="ListNumber"/><w:rPr>{}</w:rPr></w:pPr>{}'.format
+    document = document_of(item("", run("Stop")), item(mark, text), item("", run("Start")))
+    assert markdown_of(saved(document), "a.docx") == "1. Stop\n\n2. Start"
+
+
+def test_a_watermark_is_named():
+    document = document_of(run("Policy"))
+    shape = '<shape xmlns="urn:schemas-microsoft-com:vml"><textpath string="DRAFT"/></shape>'
+    header = document.sections[0].header.paragraphs[0]
+    header._p.append(parse_xml(f"<w:r {nsdecls('w')}><w:pict>{shape}</w:pict></w:r>"))
+    assert markdown_of(saved(document), "a.docx").endswith("footers\n\n[Watermark: DRAFT]")
+
+
+def test_rtf_strikes_out_a_tracked_deletion():
+    file = converted(rb"{\rtf1 Fee {\deleted\revauthdel1 500}{\revised 750}}", "a.rtf")
+    assert file.markdown == "Fee ~~500~~750"
+    assert "tracked changes" in file.warnings[0]
+
+
+def test_rtf_that_is_cut_short_says_so():
+    assert "cut short" in converted(rb"{\rtf1 Fee 7", "a.rtf").warnings[0]
