@@ -7,7 +7,7 @@ so it keeps its places on the page, in a code block.
 import re
 from collections.abc import Iterator
 from html import escape
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from search_service.convert.files.marks import as_tags
 from search_service.convert.files.pdf_glyphs import Glyphs, Word
@@ -16,7 +16,7 @@ from search_service.convert.files.pdf_shapes import Box
 # As shares of the font's height: the gap that parts two cells, the widest gap between two rows,
 # and the widest after a list item's mark.
 _CELL_GAP, _ROW_GAP, _LIST_GAP = 0.8, 3, 3
-# A row is prose set in columns if its phrases are long, and it has many lines or a few full ones.
+# Prose set in columns has long phrases, and many lines or a few that stand side by side.
 _PROSE_CHARS, _PROSE_LINES, _PROSE_FULL_LINES = 20, 15, 3
 _LONGEST_LABEL = 40  # In characters.
 _LIST_MARK = re.compile(r"\W|\w{1,3}[.)]|(\d+\.)+\d*")
@@ -58,17 +58,23 @@ def _phrases(words: list[Word]) -> list[Word]:
 def _rows(phrases: list[Word], text: str) -> list[_Row]:
     """Files list a table cell by cell, so a step back up means that the row goes on."""
     rows: list[_Row] = []
-    bottoms: list[float] = []
     for phrase in phrases:
-        row, (left, bottom, _, top) = [phrase], phrase.box
-        while rows and bottoms[-1] < top - phrase.box.height / 3 and rows[-1][0].box.right <= left:
-            row, bottom = rows.pop() + row, min(bottom, bottoms.pop())
+        at, (left, _, _, top) = len(rows), phrase.box
+        level = top - phrase.box.height / 3
+        while at and rows[at - 1][0].box.right <= left and _bottom(rows[at - 1]) < level:
+            at -= 1
+        if len(rows) - at > _PROSE_LINES and _is_wordy(list(chain(*rows[at:]))):
+            at = len(rows)  # The page's next column starts here.
+        row = [*chain(*rows[at:]), phrase]
         is_indented = len(row) == 2 and left - row[0].box.right < _LIST_GAP * phrase.box.height
         if is_indented and _LIST_MARK.fullmatch(text, row[0].start, row[0].end):
             row = [Word(row[0].start, phrase.end, phrase.box._replace(left=row[0].box.left))]
-        rows.append(row)
-        bottoms.append(bottom)
+        rows[at:] = [row]
     return rows
+
+
+def _bottom(row: _Row) -> float:
+    return min(one.box.bottom for one in row)
 
 
 def _runs(rows: list[_Row]) -> Iterator[list[Word]]:
@@ -87,11 +93,12 @@ def _runs(rows: list[_Row]) -> Iterator[list[Word]]:
             run.append(row)
 
 
+def _is_wordy(row: _Row) -> bool:
+    return row[-1].end - row[0].start > len(row) * _PROSE_CHARS
+
+
 def _is_prose(row: _Row) -> bool:
-    if len(row) < _PROSE_FULL_LINES or row[-1].end - row[0].start < len(row) * _PROSE_CHARS:
-        return False
-    lines = _lines(row)
-    return len(lines) > _PROSE_LINES or sum(len(line) > 1 for line in lines) >= _PROSE_FULL_LINES
+    return _is_wordy(row) and sum(len(line) > 1 for line in _lines(row)) >= _PROSE_FULL_LINES
 
 
 def _belongs(row: _Row, run: list[_Row]) -> bool:

@@ -88,6 +88,7 @@ def test_a_hash_within_a_term_is_not_a_comment(tmp_path):
         ("Term;Description;Owner\nPTO;vacation;Bob\n", "line 1 looks like a header"),
         ("Словарь\n| Термин | Описание | Автор |\n| ДМС | полис | Аня |\n", "line 2 looks like a"),
         ("Term,Owner\nPTO,Bob\n", "line 1 looks like a header"),
+        ("Name,Team\nPTO,HR\n", "line 1 looks like a header"),
         ("Name;Owner\nPTO;Bob\n", "line 1 looks like a header"),
         ("As of: May\nТермин\tОтветственный\nДМС\tАня\n", "line 2 looks like a header"),
         ("Term,Definition\nPTO,leave\nHSE,Health, safety\n", "line 3 has more cells"),

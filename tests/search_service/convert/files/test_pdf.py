@@ -161,3 +161,9 @@ def test_a_page_reads_the_same_turned_or_imported_into_another():
         for degrees in (90, 180, 270):
             source[0].set_rotation(degrees)
             assert markdown_of(saved(source), "a.pdf") == expected
+
+
+def test_a_table_in_the_first_of_a_page_s_columns_is_found():
+    line = "a line of prose that fills one of two columns"
+    left, right = ([text_at(x, 780 - 12 * n, line) for n in range(20)] for x in (40, 350))
+    assert GRID in page_of(*left, table_at(520, ROLES[:3]), *right)
