@@ -7,14 +7,17 @@ from xml.etree.ElementTree import Element, SubElement
 from search_service.convert.files import symbols
 from search_service.convert.files.marks import LOWERED, RAISED, STRUCK, Mended, marked
 from search_service.convert.files.package import Package, attribute, namespace
+from search_service.convert.files.result import locked
 from search_service.convert.files.slides import SLIDE
 
-_CONTENT, _STYLES = "content.xml", "styles.xml"
+_CONTENT, _STYLES, _MANIFEST = "content.xml", "styles.xml", "META-INF/manifest.xml"
 _TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
 _CLASS = "{urn:oasis:names:tc:opendocument:xmlns:presentation:1.0}class"
 
 
 def mend(package: Package) -> Mended:
+    if _MANIFEST in package and b"encryption-data" in package.read(_MANIFEST):
+        raise locked()
     mended, root = Mended(), package.xml(_CONTENT)
     shared = package.xml(_STYLES) if _STYLES in package else Element("styles")
     looks = {

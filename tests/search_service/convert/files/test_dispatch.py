@@ -12,6 +12,7 @@ import pytest
 from search_service.convert.files import package
 from search_service.convert.files.dispatch import convert_file
 from search_service.convert.files.kinds import Kind, kind_of
+from search_service.convert.files.package import zipped
 from search_service.convert.files.result import MAX_TEXT_CHARS
 from search_service.errors import TooLarge, Unreadable
 from tests.support.files import converted, markdown_of, png, saved
@@ -30,10 +31,16 @@ def test_a_file_says_what_its_program_shows(name):
 
 LOCK = f"/ID[<00><00>]/Encrypt<</Filter/Standard/V 1/R 2/P -4/O<{'1' * 64}>/U<{'2' * 64}>>>"
 LOCKED_OFFICE = b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le")
+LOCKED_ODT = {
+    "mimetype": b"application/vnd.oasis.opendocument.text",
+    "META-INF/manifest.xml": b"<manifest><file-entry><encryption-data/></file-entry></manifest>",
+    "content.xml": b"\x93\x01",
+}
 REFUSALS = {
     "scan.pdf": (pdf("", ""), "probably a scan"),
     "locked.pdf": (pdf("Secret", trailer=LOCK), "locked with a password"),
     "locked.xlsx": (LOCKED_OFFICE, "locked with a password"),
+    "locked.odt": (zipped(LOCKED_ODT), "locked with a password"),
     "broken.pdf": (b"<html>", "is damaged"),
     "broken.docx": (b"PK\x03\x04", "is damaged"),
     "broken.png": (png()[:45], "is damaged"),
