@@ -38,7 +38,7 @@ async def readable_html(
     site: Site, workers: Workers, content: Content, *, may_fetch: bool = True
 ) -> str:
     """The permitted view with what only storage has, ready for `to_markdown`."""
-    view = await permitted_view(site, workers, content, may_fetch=may_fetch)
+    view = await permitted_view(site, workers, content)
     has_gaps = placeholders.may_occur_in(view)
     if content.storage is None and may_fetch:
         # Only Cloud's pictures have captions.

@@ -8,6 +8,7 @@ from itertools import accumulate
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from search_service.convert import notation
 from search_service.errors import TooLarge
 
 MAX_HTML_CHARS = 20_000_000
@@ -20,9 +21,8 @@ _OPEN_TAG_START = re.compile(rf"<(?!(?:{_VOID})\b)([a-z][\w:-]*+)[^<>]*+", re.IG
 _NESTING_TAG = re.compile(rf"<(/?)(?!(?:{_VOID}|p|li|dd|dt|tr|td|th|option)\b)[a-z]", re.IGNORECASE)
 # With fewer tags than this, even the deepest nesting parses quickly.
 _FEW_TAGS = 5000
-
 # Writing a page recurses, by up to six calls for each level.
-sys.setrecursionlimit(max(sys.getrecursionlimit(), 8 * MAX_DEPTH))
+_RECURSION_LIMIT = 8 * MAX_DEPTH
 
 
 def parse(html: str, pinned: str = "") -> LexborNode:
@@ -63,10 +63,15 @@ def _with_closing_tags(html: str) -> str:
 
 @contextmanager
 def depth_limit() -> Iterator[None]:
+    """Makes room to walk a tree of MAX_DEPTH, and refuses one that needs more."""
+    usual = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(usual, _RECURSION_LIMIT))
     try:
         yield
     except RecursionError:
         raise _too_deep() from None
+    finally:
+        sys.setrecursionlimit(usual)
 
 
 def _too_deep() -> TooLarge:
@@ -101,10 +106,36 @@ def plain_text(node: LexborNode | None) -> str:
     return " ".join(node.text().split()) if node else ""
 
 
+def words(node: LexborNode) -> set[str]:
+    return set(re.findall(r"\w+", node.text(separator=" ")))
+
+
 def only_text(node: LexborNode) -> str | None:
     """The node's content, if that is one piece of text."""
     first = node.first_child
     return first.text_content if first is not None and first.next is None else None
+
+
+def text_after(node: LexborNode) -> str:
+    """The text that runs on from the node's end, or its first piece."""
+    while True:
+        while not node.next and node.parent and node.parent.tag in notation.INLINE_TAGS:
+            node = node.parent
+        if not node.next or node.next.tag not in ("-text", *notation.INLINE_TAGS):
+            return ""
+        node = node.next
+        if text := node.text():
+            return text
+
+
+def spell_out_marks(node: LexborNode) -> None:
+    """Before the node is taken as bare text, where 10<sup>6</sup> would read 106."""
+    for at in innermost_first(node, "br, s, del, strike, sup, sub"):
+        if at.tag in ("sup", "sub"):
+            spell = notation.superscript if at.tag == "sup" else notation.subscript
+            at.replace_with(spell(at.text(), text_after(at)))
+        else:
+            at.replace_with("\n" if at.tag == "br" else notation.struck(at.text()))
 
 
 def children(node: LexborNode, *tags: str) -> list[LexborNode]:

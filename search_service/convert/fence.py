@@ -12,7 +12,15 @@ from urllib.parse import unquote
 
 from selectolax.lexbor import LexborNode
 
-from search_service.convert import dom, markers, pairing, placeholders, storage_macros, storage_tree
+from search_service.convert import (
+    dom,
+    markers,
+    pairing,
+    placeholders,
+    storage_macros,
+    storage_tree,
+    withholding,
+)
 from search_service.convert.storage_html import StorageHtml
 from search_service.convert.storage_tree import MACRO_TAGS, Element
 
@@ -23,6 +31,12 @@ _WHOLE_NOTICE = (
     "<p>[Macros' output was left out: it may come from outside the allowed spaces. This is the"
     " page's own content.]</p>"
 )
+_NO_SOURCE_NOTICE = (
+    "<p>[The text was left out: without its source, it cannot be kept to the allowed spaces. It"
+    " may have just been edited. Read it again.]</p>"
+)
+# Cloud's editor holds Forge apps and synced blocks in nodes, which the view need not mark.
+_APP_NODE = re.compile(r"""<ac:adf-node\b[^<>]*?type=["'](?!panel|decision)""")
 _CLOSED_BY_PARSER = "p|a|li|d[dt]|h[1-6]|button|table|t(?:body|head|foot|[rdh])|caption|colgroup"
 # The parameters in which an include names its page.
 _PAGE_PARAMETERS = ("", "page", "pagewithexcerpt")
@@ -50,19 +64,23 @@ _SPACE_IN_LINK = re.compile(r"/(?:display|spaces)/([^/?&#]+)/|[?&]spaceKey=([^&#
 def may_be_needed(view: str, storage: str) -> bool:
     names = placeholders.macro_names(view) + storage_tree.macro_names(storage)
     has_unnamed = view.count("conf-macro") > view.count("data-macro-name") or "ap-container" in view
-    return has_unnamed or not storage_macros.SELF_CONTAINED.issuperset(names)
+    is_unproved = has_unnamed or not storage or bool(_APP_NODE.search(storage))
+    return is_unproved or not storage_macros.SELF_CONTAINED.issuperset(names)
 
 
 def fenced(view: str, storage: str, admits: Admits, writer: StorageHtml) -> str:
-    """Without storage nothing can be proved. Mentions in what is added are still `markers`."""
+    """Mentions in what is added are still `markers`."""
+    if not storage:
+        return _NO_SOURCE_NOTICE
     body, tree = dom.parse(view, _CLOSED_BY_PARSER), storage_tree.parse(storage)
     with dom.depth_limit():
         rendered, stored = list(_doubtful_nodes(body)), list(_doubtful_macros(tree))
         marked = Counter(map(placeholders.name_of, rendered))
         wanted = Counter(macro.name for macro in stored)
         unmarked = [macro for macro in stored if marked[macro.name] < wanted[macro.name]]
-        if not all(map(_shows_own_page, unmarked)):
+        if _APP_NODE.search(storage) or not all(map(_shows_own_page, unmarked)):
             # Its output may be anywhere in the view.
+            withholding.drop_unshown_bodies(stored, body)
             return _WHOLE_NOTICE + markers.with_notes(writer.content(tree))
         sources = pairing.sources(rendered, stored)
         changed = False
@@ -174,10 +192,7 @@ def _stand_in(node: LexborNode, macro: Element | None, writer: StorageHtml) -> s
     has_body = macro and macro.child("ac:rich-text-body", "ac:plain-text-body")
     if not (macro and has_body and placeholders.shows_something(node)):
         return _notice(node)
+    withholding.drop_unshown_bodies([macro], node)
     own = writer.macro(macro)
-    is_all_own = _words(dom.element(node, "div", own)) >= _words(node)
+    is_all_own = dom.words(dom.element(node, "div", own)) >= dom.words(node)
     return own if is_all_own else f"{own}<p>{_notice(node)}</p>"
-
-
-def _words(node: LexborNode) -> set[str]:
-    return set(re.findall(r"\w+", node.text(separator=" ")))

@@ -14,6 +14,9 @@ STRUCK_STYLE = "line-through"
 # Text pasted from a word processor is raised and lowered by style. The group names the like tag.
 SHIFTED_STYLE = re.compile(r"vertical-align: ?(sup|sub)")
 
+# Text runs on across the edges of these elements.
+INLINE_TAGS = ("span", "a", "b", "strong", "i", "em", "u", "ins", "font", "small", "big", "code")
+
 EMOTICONS = {
     "tick": "✅",
     "cross": "❌",
@@ -45,25 +48,11 @@ _RGB_COLOUR = re.compile(r"rgba?\((\d{1,3})[, ]+(\d{1,3})[, ]+(\d{1,3})")
 _BACKGROUND = re.compile(r"background(?:-color)?:([^;]+)|highlight-(#?\w+)")
 _NO_COLOUR = ("white", "transparent", "initial", "inherit", "none", "unset")
 _ONE_TOKEN = re.compile(r"[-+−]?[^\W_]+|[^\w\s]")
-_UNPRINTABLE = re.compile("[\0-\b\v\f\x0e-\x1f\x7f-\x9f\xad\ud800-\udfff\ufdd0-\ufddf\ufeff]")
-
-# A piece of text may be joined to others, so a mark at either end is taken to be unsafe.
-may_be_markup = re.compile(r"[\\`*_~<\]&]").search
-_INLINE_MARKUP = re.compile(
-    r"""[\\`*_~<\]&](?:
-        (?<=`)
-      | (?<=\\)(?![^\W_]|[ ]\S)
-      | (?<=\*)(?:(?<!\s.)|(?!\s))
-      | (?<=_)(?:(?<![^\W_].)|(?![^\W_]))
-      | (?<=~)(?:(?<=~~)|(?![^~]))
-      | (?<=<)(?![\s\d=-])
-      | (?<=\])(?=\()
-      | (?<=&)(?=\#?\w+;)
-    )""",
-    re.VERBOSE,
-)
-_BLOCK_MARKUP = re.compile(
-    r"\d{1,9}(?=[.)](?: |$))|(?=#{1,6}(?: |$)|[>|]|[-+*](?: |$)|[-=:| ]+$|~~~|\[[^\]]+\]:)"
+# The last character of a raised part and what follows it, if they would read as one.
+_RUNS_ON = re.compile(r"\d[.,]?\d|[^\W\d_]{2}")
+_UNPRINTABLE = re.compile(
+    "[\0-\b\v\f\x0e-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069"
+    "\ud800-\udfff\ufdd0-\ufddf\ufeff]"
 )
 
 
@@ -88,13 +77,16 @@ def subscript(text: str, following: str = "") -> str:
     return _shifted("_", text, following)
 
 
+def with_shifts_joined(html: str) -> str:
+    """Editors cut one exponent into several elements, which would read `10^-^3`."""
+    return html.replace("</sup><sup>", "").replace("</sub><sub>", "")
+
+
 def _shifted(mark: str, text: str, following: str) -> str:
     words = text.strip()
     if not words:
         return text
-    seam = text[-1] + following[:1]
-    runs_on = len(seam) == 2 and (seam.isdigit() or seam.isalpha())
-    is_clear = _ONE_TOKEN.fullmatch(words) and not runs_on
+    is_clear = _ONE_TOKEN.fullmatch(words) and not _RUNS_ON.match(text[-1] + following[:2])
     return text.replace(words, mark + (words if is_clear else f"({words})"), 1)
 
 
@@ -146,17 +138,6 @@ def _colour_name(colour: str) -> str:
     return next((name for end, name in _HUES.items() if hue * 360 < end), "red")
 
 
-def escape(text: str) -> str:
-    r"""Text that Markdown will not take for inline markup: `\_\_init\_\_`, but `max_size`."""
-    return _INLINE_MARKUP.sub(r"\\\g<0>", text) if may_be_markup(text) else text
-
-
-def escape_line_start(line: str) -> str:
-    """A line that Markdown will not take for a heading, list, quote, table or rule."""
-    found = _BLOCK_MARKUP.match(line)
-    return f"{found[0]}\\{line[found.end() :]}" if found else line
-
-
 def printable(text: str) -> str:
-    """Without control characters, soft hyphens, halves of surrogate pairs and our `markers`."""
-    return _UNPRINTABLE.sub("", text)
+    """Without control and invisible characters, halves of surrogate pairs and our `markers`."""
+    return text if text.isprintable() else _UNPRINTABLE.sub(lambda at: " " * at[0].isspace(), text)

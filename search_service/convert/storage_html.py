@@ -12,7 +12,7 @@ from search_service.convert.storage_tree import MACRO_TAGS, Element
 
 # The query parameter of /rest/api/user that takes each kind of id.
 _USER_IDS = {"ri:account-id": "accountId", "ri:userkey": "key", "ri:username": "username"}
-_UNSEEN = {
+UNSEEN = {
     *("ac:parameter", "ac:placeholder", "ac:adf-attribute", "ac:adf-mark"),
     *("ac:task-id", "ac:task-uuid", "ac:task-status"),
 }
@@ -38,7 +38,7 @@ class StorageHtml:
 
     def _element(self, element: Element) -> str:
         tag = element.tag
-        if tag in _UNSEEN:
+        if tag in UNSEEN:
             return ""
         if tag in MACRO_TAGS:
             return self.macro(element)
@@ -151,7 +151,10 @@ class StorageHtml:
             for at in node.elements
             if at.tag == "ac:adf-attribute"
         }
-        if storage_macros.name_restricts(settings.get("extension-key", "")):
+        parameters = {
+            at.attributes.get("key", "").lower(): at for at in node.descendants("ac:adf-parameter")
+        }
+        if storage_macros.restricts(settings.get("extension-key", ""), parameters):
             return note("app content: left out, as it may be meant for some readers only")
         html = self.content(node)
         match node.attributes.get("type"):

@@ -40,13 +40,9 @@ def is_diagram(name: str) -> bool:
     return bool(_DIAGRAM.search(name))
 
 
-def name_restricts(name: str) -> bool:
-    return bool(_RESTRICTING_NAME.search(name))
-
-
 def restricts(name: str, parameters: dict[str, Element]) -> bool:
     """Whether the body may be meant for some readers only: storage has it for everyone."""
-    return name_restricts(name) or any(
+    return bool(_RESTRICTING_NAME.search(name)) or any(
         _RESTRICTING_PARAMETER.fullmatch(key) or any(value.descendants("ri:user"))
         for key, value in parameters.items()
     )

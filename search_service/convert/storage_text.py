@@ -19,7 +19,7 @@ _RARE_STYLE = re.compile(rf"style=.[^<>]*?(?:{notation.STRUCK_STYLE}|vertical-al
 _UNSEEN = re.compile(r"<(style|script)(?: [^<>]*+)?(?<!/)>.*?(?:</\1>|\Z)", re.DOTALL)
 _DATE = re.compile(r'<time (?>[^<>]*?datetime="([^"<>]*+)")[^<>]*+(?:(?<=/)>|></time>)')
 _STRUCK = re.compile(
-    rf"""<(s|del|strike|\w++(?=[^<>]*?style=["'][^<>"']*?{notation.STRUCK_STYLE}))"""
+    rf"""<(s|del|strike|\w++(?=[^<>]*?style=(?:"[^<>"]*?|'[^<>']*?){notation.STRUCK_STYLE}))"""
     r"(?: [^<>]*+)?(?<!/)>"
 )
 _SHIFTED = re.compile(
@@ -35,10 +35,12 @@ _CELL_SPAN = re.compile(r'<t[dh] [^<>]*?(?:row|col)span="[^<>]*+')
 # Bounds how far merged cells can inflate the text.
 _MAX_SPAN = 50
 _LINE_END = re.compile(
-    r"<(?:/(?:p|li|d[dt]|div|pre|table|blockquote)|br|hr|[ou]l|pre|div)\b[^<>]*+>"
+    r"<(?:/(?:p|li|d[dt]|div|pre|table|caption|blockquote)|br|hr|[ou]l|pre|div"
+    r"|(?<=[^>\s]<)(?:p|table|blockquote))\b[^<>]*+>"
 )
 _TAG = re.compile(r"<[^<>]*+>")
 _BETWEEN_TAGS = re.compile(r"(?<![^>])[^<>]++")
+_INLINE_TAGS = re.compile(rf"(?:</?(?:{'|'.join(notation.INLINE_TAGS)})\b[^<>]*+>)*+([^<]{{0,20}})")
 _SOFT_HYPHEN = "\u00ad"
 
 
@@ -47,7 +49,7 @@ def sections_of(storage: str) -> list[tuple[str, str]]:
     markup = StorageHtml().content(storage_tree.parse(storage))
     if _RARE_TAG.search(markup) or _RARE_STYLE.search(markup):
         markup = _DATE.sub(r"\1", _UNSEEN.sub("", markup))
-        markup = _rewrite_elements(markup, _SHIFTED, _shifted)
+        markup = _rewrite_elements(notation.with_shifts_joined(markup), _SHIFTED, _shifted)
         markup = _rewrite_elements(markup, _STRUCK, _struck)
     pieces = ["", *_HEADING.split(markup)]
     return [
@@ -68,10 +70,15 @@ def _rewrite_elements(
             if not depth:
                 end, after = tag.span()
                 break
-        content = rewrite(found, markup[found.end() : end], markup[after : after + 1])
+        content = rewrite(found, markup[found.end() : end], _text_at(markup, after))
         parts += [markup[position : found.end()], content, markup[end:after]]
         position = after
     return "".join(parts) + markup[position:]
+
+
+def _text_at(markup: str, position: int) -> str:
+    found = _INLINE_TAGS.match(markup, position)
+    return html.unescape(found[1]) if found else ""
 
 
 def _struck(_opening: re.Match[str], content: str, _following: str) -> str:

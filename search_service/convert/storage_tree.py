@@ -19,8 +19,9 @@ _TOKEN = re.compile(
 _ATTRIBUTE = re.compile(r"""(?<![\w:-])([\w:-]++)=(?:"([^"]*+)"|'([^']*+)')""")
 _MACRO_TAG = re.compile(r"<ac:(?:structured-)?macro\b[^<>]*+")
 _TAG = re.compile(r"<[^<>]*+>")
-# Deeper elements are read as if they were not there, with their content in their place.
-_MAX_DEPTH = 300
+# Walking the tree recurses, so deeper elements give way to an unknown macro, which leaves a note.
+_MAX_DEPTH = 120
+_TOO_DEEP = 'ac:name="deeply nested"'
 
 
 @dataclass(slots=True)
@@ -85,8 +86,11 @@ def parse(storage: str) -> Element:
         elif closes:
             if stack[-1].tag == tag:
                 stack.pop()
-        elif len(stack) < _MAX_DEPTH:
-            children.append(element := Element(tag, attributes))
+        else:
+            element = Element(tag, attributes)
+            children.append(
+                Element(MACRO_TAGS[0], _TOO_DEEP) if len(stack) == _MAX_DEPTH else element
+            )
             if not attributes.endswith("/"):
                 stack.append(element)
     stack[-1].children.append(storage[position:])

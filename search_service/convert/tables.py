@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborNode
 
-from search_service.convert import dom, notation
+from search_service.convert import dom, escaping, notation
 
 RULE = "---"
 
@@ -110,7 +110,7 @@ def _labelled_rows(rows: list[list[_Cell]]) -> list[str]:
         # The header is also given in full: labels are cut, and an empty column shows none.
         names = [cell for cell in header if cell is not _SAME_AS_LEFT]
         if all(map(_is_one_line, names)):
-            parts.append(notation.escape_line_start(" | ".join(map(_label, names)).strip()))
+            parts.append(escaping.escape_line_start(" | ".join(map(_label, names)).strip()))
         else:
             parts += [block for cell in names for block in cell.blocks]
     for row in rows:
@@ -134,4 +134,9 @@ def _is_one_line(cell: _Cell) -> bool:
 def _label(cell: _Cell) -> str:
     if _is_one_line(cell):
         return "".join(cell.blocks).replace("**", "")
-    return notation.escape(dom.plain_text(cell.node)[: notation.MAX_REPEATED_CHARS])
+    assert cell.node
+    dom.spell_out_marks(cell.node)
+    for block in cell.node.css(f"p, {dom.PIN}p, li, div, {dom.HEADINGS}"):
+        block.insert_after(" ")
+    text = notation.printable(dom.plain_text(cell.node))
+    return escaping.escape(text[: notation.MAX_REPEATED_CHARS])

@@ -8,9 +8,9 @@ from urllib.parse import urljoin
 
 from selectolax.lexbor import LexborNode
 
-from search_service.convert import dom, notation
+from search_service.convert import dom, escaping, notation
+from search_service.convert.escaping import escape, may_be_markup
 from search_service.convert.lists import BULLETS, numbered_items
-from search_service.convert.notation import escape, may_be_markup
 from search_service.convert.tables import RULE, table_blocks
 
 # Stands for <br> until its paragraph is whole. To Python it is white space, like a real break.
@@ -18,7 +18,7 @@ _BREAK = "\x1e"
 _PICTURE_HINT = ' "read_content shows this picture"'
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:", re.IGNORECASE)
 _BREAKS_LINK = re.compile(r'[\s()<>"\\]')
-_BRACKET = re.compile(r"\\.|[\[\]]")
+_BRACKET = re.compile(r"\\.|(`++).+?(?<!`)\1(?!`)|[\[\]]")
 _BACKTICKS = re.compile("`+")
 _BRUSH = re.compile(r"brush:\s*([\w+#-]+)")
 _LANGUAGE_CLASS = re.compile(r"language-([\w+#-]+)")
@@ -49,7 +49,8 @@ class Writer:
         self._in_cell = False
         self._cell_list_depth = 0
         self._in_heading = False
-        self._last_code = ""
+        # The latest code span, as written and as it was.
+        self._last_code = "", ""
 
     def blocks(self, node: LexborNode) -> list[str]:
         """The node's content as paragraphs, lists and the like."""
@@ -71,13 +72,26 @@ class Writer:
     def _children(self, node: LexborNode) -> None:
         for child in node.iter(include_text=True):
             if (text := child.text_content) is not None:
-                self._pieces.append(escape(text) if may_be_markup(text) else text)
+                if may_be_markup(text):
+                    self._text(text)
+                else:
+                    self._pieces.append(text)
             elif (tag := child.tag) == "p" and not self._pieces:
                 # The commonest case by far, spelled out to save calls.
                 self._children(child)
                 self._end_paragraph()
             else:
                 _ELEMENTS.get(tag, Writer._children)(self, child)
+
+    def _text(self, text: str) -> None:
+        text, position = notation.printable(text), 0
+        for start, end in escaping.fragile_paths(text):
+            if start > position:
+                self._pieces.append(escape(text[position:start]))
+            self._code_span(text[start:end])
+            position = end
+        if position < len(text):
+            self._pieces.append(escape(text[position:]))
 
     def _end_paragraph(self) -> None:
         pieces = self._pieces
@@ -95,11 +109,13 @@ class Writer:
         if text.isprintable() and "  " not in text and (is_one_line or text[0].isalpha()):
             self._blocks.append(text)
             return
-        lines = [line for part in text.split(_BREAK) if (line := " ".join(part.split()))]
+        parts = (notation.printable(" ".join(part.split())).strip() for part in text.split(_BREAK))
+        if not (lines := list(filter(None, parts))):
+            return
         if is_one_line:
             self._blocks.append((" " if self._in_heading else "<br>").join(lines))
         else:
-            self._blocks.append("  \n".join(map(notation.escape_line_start, lines)))
+            self._blocks.append("  \n".join(map(escaping.escape_line_start, lines)))
 
     def _paragraph(self, node: LexborNode) -> None:
         self._end_paragraph()
@@ -153,7 +169,7 @@ class Writer:
     def _stray_blocks(self, node: LexborNode) -> list[str]:
         outer, self._blocks = self._blocks, []
         if (text := node.text_content) is not None:
-            self._pieces.append(escape(text))
+            self._text(text)
         else:
             _ELEMENTS.get(node.tag, Writer._children)(self, node)
         self._end_paragraph()
@@ -172,8 +188,8 @@ class Writer:
 
     def _code_block(self, node: LexborNode) -> None:
         self._end_paragraph()
-        for line_break in dom.innermost_first(node, "br"):
-            line_break.replace_with("\n")
+        if dom.only_text(node) is None:
+            dom.spell_out_marks(node)
         code = notation.printable(node.text()).replace("\r", "\n").strip("\n")
         if not code.strip():
             return
@@ -198,8 +214,8 @@ class Writer:
             self._children(node)
             return
         pieces, at = self._pieces, len(self._pieces)
-        if (text := dom.only_text(node)) is not None:
-            pieces.append(notation.between(mark, escape(text)))
+        if (text := dom.only_text(node)) is not None and not may_be_markup(text):
+            pieces.append(notation.between(mark, text))
         else:
             self._run(node, mark, partial(notation.between, mark))
         # Two neighbours become one, since Markdown cannot tell "**a****b**" apart.
@@ -208,9 +224,8 @@ class Writer:
             pieces[-2:] = [pieces[-2].removesuffix(mark), pieces[-1].removeprefix(mark)]
 
     def _shifted(self, node: LexborNode) -> None:
-        following = (node.next and node.next.text_content) or ""
-        spell = notation.superscript if node.tag == "sup" else notation.subscript
-        self._run(node, "shifted", partial(spell, following=following))
+        spell = notation.superscript if node.tag == "sup" else _subscript
+        self._run(node, "shifted", partial(spell, following=dom.text_after(node)))
 
     def _code(self, node: LexborNode) -> None:
         """Markdown has no markup inside code, so any that HTML has there goes around it."""
@@ -228,23 +243,22 @@ class Writer:
         self._code_span(text)
 
     def _code_span(self, text: str) -> None:
-        if "`" in text:
-            ticks = "`" * (_longest_backticks(text) + 1)
-            self._pieces.append(f"{ticks} {text} {ticks}")
-            return
-        span, pieces = notation.between("`", text), self._pieces
+        text, pieces = notation.printable(text), self._pieces
+        span, code = self._last_code
         # Two neighbours become one, since Markdown would take "`a``b`" for other code.
-        if span[:1] == "`" and pieces and pieces[-1] is self._last_code and pieces[-1][-1] == "`":
-            pieces[-1], span = pieces[-1][:-1], span[1:]
-        if span:
-            pieces.append(span)
-            self._last_code = span
+        is_in_reach = len(pieces) > (self._runs[-1].start if self._runs else 0)
+        if is_in_reach and pieces[-1] is span and span[-1] == "`" and text[:1].strip():
+            pieces.pop()
+            text = code + text
+        if text:
+            pieces.append(_as_code(text))
+            self._last_code = pieces[-1], text
 
     def _link(self, node: LexborNode) -> None:
-        url = self._absolute(node.attrs.get("href") or "")
+        url, shown = self._absolute(node.attrs.get("href") or ""), node.text().strip()
         if not url:
             self._children(node)
-        elif (shown := node.text().strip()) == url or not (shown or node.css_first("img")):
+        elif shown in (url, "") and not node.css_first("img, s, del, strike"):
             self._pieces.append(f"<{url}>" if _SCHEME.match(url) else url)
         else:
             if self._pieces and self._pieces[-1].endswith("!"):
@@ -276,6 +290,10 @@ class Writer:
             is_done = "checked" in node.attrs
             self._pieces.append(notation.DONE_TASK if is_done else notation.OPEN_TASK)
 
+    def _button(self, node: LexborNode) -> None:
+        self._children(node)
+        self._pieces.append(" ")
+
     def _line_break(self, _: LexborNode) -> None:
         self._pieces.append(_BREAK)
 
@@ -289,6 +307,11 @@ class Writer:
         except ValueError:
             return ""
         return _BREAKS_LINK.sub(lambda mark: "%" + mark[0].encode().hex("%").upper(), url)
+
+
+def _subscript(text: str, following: str) -> str:
+    spelled = notation.subscript(text, following)
+    return spelled.replace("_", f"{escaping.UNDECIDED}_", 1)
 
 
 def _list_item(number: str, blocks: list[str]) -> str:
@@ -315,6 +338,13 @@ def _follows_its_like(node: LexborNode, mark: str) -> bool:
     return bool(before and _MARKS.get(before.tag) == mark)
 
 
+def _as_code(text: str) -> str:
+    if "`" not in text:
+        return notation.between("`", text)
+    ticks, code = "`" * (_longest_backticks(text) + 1), text.strip()
+    return text.replace(code, f"{ticks} {code} {ticks}", 1)
+
+
 def _longest_backticks(text: str) -> int:
     return max(map(len, _BACKTICKS.findall(text))) if "`" in text else 0
 
@@ -334,8 +364,11 @@ def _link_to(url: str, text: str) -> str:
 
 
 def _balanced(label: str) -> str:
-    """A link's text may hold brackets only in pairs."""
-    if label.count("[") == label.count("]") and label.find("[") <= label.find("]"):
+    """Outside code, a link's text may hold brackets only in pairs."""
+    if "[" not in label and "]" not in label:
+        return label
+    brackets = "".join(found[0] for found in _BRACKET.finditer(label) if len(found[0]) == 1)
+    if not brackets.replace("[]", ""):
         return label
     return _BRACKET.sub(lambda found: found[0].rjust(2, "\\"), label)
 
@@ -363,6 +396,7 @@ _HANDLERS: dict[str, Callable[[Writer, LexborNode], None]] = {
     "iframe video audio embed object": Writer._embedded,
     "svg": Writer._drawing,
     "input": Writer._input,
+    "button label": Writer._button,
     "br": Writer._line_break,
     "style script noscript template title -comment": lambda *_: None,
 }

@@ -157,6 +157,32 @@ def test_contents_do_not_list_the_headings_that_were_left_out():
     assert "Nightingale" not in fence(view, include("Budget", "FIN"))
 
 
+@pytest.mark.parametrize("is_marked", [True, False])
+def test_storage_does_not_show_a_body_that_the_server_withheld(is_marked):
+    gate = macro("acme-gate", macro("info", "<p>Salary bands</p>"))
+    storage = macro("tabs", f"<p>Open to all</p>{gate}") + gate
+    wrapped = rendered if is_marked else lambda _, inner: inner
+    refusal = wrapped("acme-gate", "Ask for access")
+    kept = fence(wrapped("tabs", f"<p>Open to all</p>{refusal}") + refusal, storage)
+    assert "Open to all" in kept
+    assert "Salary" not in kept
+
+
+@pytest.mark.parametrize(
+    "storage",
+    [
+        "",
+        '<ac:adf-extension><ac:adf-node type="extension"/></ac:adf-extension>',
+        "<ac:layout>" * 200 + macro("acme") + "</ac:layout>" * 200,
+    ],
+)
+async def test_an_unmarked_view_does_not_pass_on_a_source_that_proves_nothing(storage):
+    async with serving_view("cloud", FOREIGN, storage, confluence_spaces="DOC") as (_, service):
+        markdown = await read(service)
+    assert "left out" in markdown
+    assert "Nightingale" not in markdown
+
+
 def test_an_apps_own_body_stays_and_what_it_added_goes():
     storage = macro("tabs", "<p>Own</p>")
     assert fence(rendered("tabs", "<b>Own</b>"), storage) == "<div><div><p>Own</p></div></div>"

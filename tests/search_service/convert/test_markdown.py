@@ -1,4 +1,5 @@
 import re
+import sys
 from html import escape
 
 import pytest
@@ -214,8 +215,38 @@ CASES = {
     ),
     "text that looks like Markdown": (
         r"<p>__init__, *.csv, C:\Users, [a](b), ~5</p>",
-        r"\_\_init\_\_, \*.csv, C:\Users, [a\](b), ~5",
+        r"\_\_init\_\_, *.csv, C:\Users, [a\](b), ~5",
     ),
+    "marks that form no pair": (
+        "<p>_id</p><p>MY_VAR_</p><p>max_<span>pool</span>_size</p><p>2*3</p><p>2*3*4</p>",
+        "_id\n\nMY_VAR_\n\nmax_pool_size\n\n2*3\n\n2\\*3\\*4",
+    ),
+    "paths and addresses stay as a person would copy them": (
+        r"<p>\\srv\share, C:\Users\_a\*.txt (https://a.example/_b_/c). <b>/x/__y__</b> /a_b</p>",
+        r"`\\srv\share`, `C:\Users\_a\*.txt` (`https://a.example/_b_/c`). **`/x/__y__`** /a_b",
+    ),
+    "subscripts that would read as emphasis": (
+        "a <sub>1</sub> b<sub>i+1</sub>",
+        r"a \_1 b\_(i+1)",
+    ),
+    "preformatted text": (
+        "<pre>10<sup>6</sup> <s>500</s>750</pre>",
+        "```\n10^6 ~~500~~750\n```",
+    ),
+    "a struck address": (
+        '<a href="https://a.example"><s>https://a.example</s></a>',
+        "[~~https://a.example~~](https://a.example)",
+    ),
+    "a long column name": (
+        table("<th><p>m<sup>2</sup></p><p><s>old</s></p></th>", "<td><pre>a</pre></td>"),
+        "m^2\n\n~~old~~\n\n---\n\n**m^2 \\~\\~old\\~\\~:**\n\n```\na\n```\n\n---",
+    ),
+    "invisible characters": ("<p>\u202a# C:\u200b\\a\u202c</p><p>\u200b</p>", r"\# C:\a"),
+    "code beside code, and in a link": (
+        '<code>a</code>\u200b<code>`b</code> <a href="https://a.example"><code>c]</code></a>',
+        "`` a`b `` [`c]`](https://a.example)",
+    ),
+    "buttons": ("<button>Linux</button><button>Mac</button>", "Linux Mac"),
     "control characters and half an emoji": ("<p>a\x00\x07&#27;\ud83db</p>", "ab"),
     "numbers of steps": (
         '<ol start="3"><li>a</li><li></li><li value="9">b<ol type="a" start="2"><li>c</li></ol>',
@@ -246,9 +277,11 @@ def test_absurd_spans_do_not_inflate_a_table():
 
 @pytest.mark.parametrize("tag", ["div", "span", "blockquote"])
 def test_deep_nesting_is_read_up_to_the_limit_and_refused_past_it(tag):
+    usual = sys.getrecursionlimit()
     assert "word" in convert(f"<{tag}>" * MAX_DEPTH + "word")
     with pytest.raises(TooLarge, match="nested"):
         convert(f"<{tag}>" * 50_000 + "word")
+    assert sys.getrecursionlimit() == usual
 
 
 def test_oversized_html_is_refused():
@@ -256,7 +289,7 @@ def test_oversized_html_is_refused():
         convert("a" * (MAX_HTML_CHARS + 1))
 
 
-MARKS = [*"\\`*_~<>[]()&#!|-+=.:1a ", "amp;", "__", "~~", "</span><span>"]
+MARKS = [*"\\`*_~<>[]()&#!|-+=.:/1a ", "amp;", "__", "~~", "</span><span>"]
 
 
 @settings(derandomize=True, deadline=None, max_examples=400)
