@@ -5,6 +5,7 @@ import json
 import subprocess
 import time
 from contextlib import suppress
+from dataclasses import replace
 
 import click
 import psutil
@@ -28,66 +29,80 @@ pages = ConfluenceReader(base_url=sys.argv[1], api_token=sys.argv[2], cloud=Fals
 )
 print(json.dumps([len(pages), time.perf_counter() - began]))
 """
-SPACES = {"SLOW": 1000, "SMALL": 2000, "LARGE": 20_000}
+KEY = "BIG"
+PAGES_ON_SLOW_SITE, PAGES_FOR_MEMORY = 1000, (2000, 20_000)
+WANTED_RATIO, MOST_GROWTH = 3, 1.1
 
 
-def _wiki():
-    sizes = [(key, count) for key, count in SPACES.items() for _ in range(count)]
-    pages = [wiki.generated_page(10_000 + at, key, 4000) for at, (key, _) in enumerate(sizes)]
-    return Wiki([Space(key, key.title()) for key in SPACES], pages)
+def _demo(count):
+    """The pages share 200 bodies, since generating each one would take longer than the export."""
+    samples = [wiki.generated_page(10_000 + at, KEY, 4000) for at in range(200)]
+    pages = [
+        replace(samples[at % len(samples)], id=str(10_000 + at), title=f"Page {at}")
+        for at in range(count)
+    ]
+    return DemoConfluence(Wiki([Space(KEY, "Big")], pages))
 
 
-async def _ours(demo, key):
+async def _count_lines(stream):
+    lines = 0
+    while chunk := await stream.read(1 << 18):
+        lines += chunk.count(b"\n")
+    return lines
+
+
+async def _ours(demo, count):
     """Seconds from starting the command to its end, and the peak MB of all its processes."""
-    began, lines, peak = time.perf_counter(), 0, 0
+    began, peak = time.perf_counter(), 0
     settings = {"confluence_base_url": demo.url, "confluence_api_token": ALICE.token}
-    async with spawned([COMMAND, "export", "--space", key], **settings) as process:
+    async with spawned([COMMAND, "export", "--space", KEY], **settings) as process:
         first = psutil.Process(process.pid)
-        while chunk := await process.stdout.read(1 << 18):
-            lines += chunk.count(b"\n")
+        reading = asyncio.create_task(_count_lines(process.stdout))
+        while not (await asyncio.wait([reading], timeout=0.25))[0]:
             with suppress(psutil.NoSuchProcess):
-                peak = max(
-                    peak, sum(one.memory_info().rss for one in [first, *first.children(True)])
-                )
-        expect((await process.wait(), lines) == (0, SPACES[key]), f"{lines} pages of {key}")
+                family = [first, *first.children(recursive=True)]
+                peak = max(peak, sum(one.memory_info().rss for one in family))
+        lines = reading.result()
+        expect((await process.wait(), lines) == (0, count), f"{lines} pages of {count}")
     return time.perf_counter() - began, peak / 1e6
 
 
-async def _theirs(demo, python):
-    arguments = [python, "-c", _LOAD, demo.url, ALICE.token, "SLOW", str(SPACES["SLOW"])]
-    count, seconds = json.loads(await asyncio.to_thread(subprocess.check_output, arguments))
-    expect(count == SPACES["SLOW"], f"the reader gave {count} pages")
+async def _theirs(demo, count, python):
+    arguments = [python, "-c", _LOAD, demo.url, ALICE.token, KEY, str(count)]
+    pages, seconds = json.loads(await asyncio.to_thread(subprocess.check_output, arguments))
+    expect(pages == count, f"the reader gave {pages} pages of {count}")
     return seconds
 
 
-async def _run(python):
-    progress("Generating the wiki")
-    async with DemoConfluence(_wiki()) as demo:
-        sized = [(SPACES[key], *await _ours(demo, key)) for key in ("SMALL", "LARGE")]
-        await _ours(demo, "SLOW")  # the demo renders a page slowly the first time
+async def _speed(python):
+    progress("Exporting from the slow site")
+    async with _demo(PAGES_ON_SLOW_SITE) as demo:
+        await _ours(demo, PAGES_ON_SLOW_SITE)  # the demo renders a page slowly the first time
         for name, value in SLOW_SITE.items():
             setattr(demo.behaviour, name, value)
-        before = demo.stats["requests"]
-        ours, _ = await _ours(demo, "SLOW")
-        requests = demo.stats["requests"] - before
-        theirs = await _theirs(demo, python)
-        their_requests = demo.stats["requests"] - before - requests
+        demo.requests.clear()
+        ours, _ = await _ours(demo, PAGES_ON_SLOW_SITE)
+        our_requests = len(demo.requests)
+        theirs = await _theirs(demo, PAGES_ON_SLOW_SITE, python)
+        requests = f"{our_requests} / {len(demo.requests) - our_requests}"
+    ratio = theirs / ours
     table(
-        f"{SPACES['SLOW']:,} pages on the slow site",
-        ["Ours, s", "Requests", "ConfluenceReader, s", "Requests", "Ratio", "3 times"],
-        [
-            [
-                f"{ours:.1f}",
-                requests,
-                f"{theirs:.1f}",
-                their_requests,
-                f"{theirs / ours:.1f}",
-                verdict(theirs >= 3 * ours),
-            ]
-        ],
+        f"{PAGES_ON_SLOW_SITE:,} pages on the slow site, ours / ConfluenceReader",
+        ["Seconds", "Requests", "Times as fast", "Target"],
+        [[f"{ours:.1f} / {theirs:.1f}", requests, f"{ratio:.1f}", verdict(ratio >= WANTED_RATIO)]],
     )
-    lines = [[f"{count:,}", f"{seconds:.1f}", f"{peak:.0f}"] for count, seconds, peak in sized]
-    table("With no delay", ["Pages", "Seconds", "Peak MB, all processes"], lines)
+
+
+async def _memory():
+    lines, peaks = [], []
+    for count in PAGES_FOR_MEMORY:
+        progress(f"Exporting {count:,} pages")
+        async with _demo(count) as demo:
+            seconds, peak = await _ours(demo, count)
+        peaks.append(peak)
+        is_flat = peak <= MOST_GROWTH * peaks[0]
+        lines.append([f"{count:,}", f"{seconds:.1f}", f"{peak:.0f}", verdict(is_flat)])
+    table("With no delay", ["Pages", "Seconds", "Peak MB, all processes", "Target"], lines)
 
 
 @click.command()
@@ -95,7 +110,8 @@ async def _run(python):
 def main(python):
     """Measure the export command."""
     where = ["uvx", f"--with={READER}", "python", "-c", "import sys; print(sys.executable)"]
-    asyncio.run(_run(python or subprocess.check_output(where, text=True).strip()))
+    asyncio.run(_speed(python or subprocess.check_output(where, text=True).strip()))
+    asyncio.run(_memory())
 
 
 if __name__ == "__main__":
