@@ -1,9 +1,10 @@
-"""Tells whether a person's own edit of a page is recent.
+"""Finds a person's own recent edit of a page.
 
 CQL cannot: `contributor` holds for anyone who ever edited, and `lastmodified` is anyone's edit.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta, timezone
 
 from search_service.confluence.model import Content
@@ -30,25 +31,32 @@ class Authorship:
         # The ids of the rows that were kept without proof.
         self.unchecked: list[str] = []
 
-    async def recent(self, rows: Sequence[Content]) -> list[Content]:
-        """The rows, without those that the person is known not to have saved since the start."""
-        verdicts = await all_of(*map(self._has_saved, rows))
-        judged = list(zip(rows, verdicts, strict=True))
-        self.unchecked += [row.id for row, verdict in judged if verdict is None]
-        return [row for row, verdict in judged if verdict is not False]
+    async def own_edits(self, rows: Sequence[Content]) -> list[Content]:
+        """Each row as the person last saved it, unless that is known to be before the start."""
+        return [row for row in await all_of(*map(self._own_edit, rows)) if row]
 
-    async def _has_saved(self, row: Content) -> bool | None:
+    async def _own_edit(self, row: Content) -> Content | None:
         if row.author == self._person.name:
-            return True
-        if row.type not in ("page", "blogpost") or not self._checks_left:
-            return None
-        self._checks_left -= 1
-        versions = await VersionRoutes(self._site, row.id, row.type).listed("")
-        if not (versions and versions.items):
-            return None
-        recent = [at for at in versions.items if not at.when or at.when >= self._start]
-        if any(at.author == self._person.name or at.author_id == self._person.id for at in recent):
-            return True
-        is_newest_first = versions.items[0].number >= row.version
-        has_all_recent = not versions.next or (is_newest_first and recent != versions.items)
-        return False if has_all_recent else None
+            return row
+        versions = None
+        if row.type in ("page", "blogpost") and self._checks_left:
+            self._checks_left -= 1
+            versions = await VersionRoutes(self._site, row.id, row.type).listed("")
+        if versions and versions.items:
+            recent = [at for at in versions.items if not at.when or at.when >= self._start]
+            name, account_id = self._person.name, self._person.id
+            if own := [at for at in recent if at.author == name or at.author_id == account_id]:
+                last = max(own, key=lambda at: at.number)
+                return replace(
+                    row,
+                    version=last.number,
+                    latest_version=row.version if row.version > last.number else 0,
+                    modified=last.when,
+                    author=name,
+                    message=last.message,
+                )
+            is_newest_first = versions.items[0].number >= row.version
+            if not versions.next or (is_newest_first and recent != versions.items):
+                return None
+        self.unchecked.append(row.id)
+        return row

@@ -75,7 +75,9 @@ async def _search(
         found = await site.search(
             query, size, position=at, excerpts=excerpts, include_archived=True
         )
-        return Batch(await authorship.recent(found.items), found.next) if authorship else found
+        if authorship:
+            return Batch(await authorship.own_edits(found.items), found.next)
+        return found
 
     try:
         rows = await collect(fetch, request.limit, position)
@@ -86,18 +88,25 @@ async def _search(
     if authorship and authorship.unchecked:
         site.call.warn(
             "Someone else saved these last, and the person's own edit may be older than since:"
-            f" {', '.join(authorship.unchecked)}. get_page_history tells."
+            f" {', '.join(sorted(authorship.unchecked))}. get_page_history tells."
         )
+    if overtaken := [row.id for row in rows.items if row.latest_version]:
+        site.call.warn(
+            "These show the person's own edit, and someone else has saved them since:"
+            f" {', '.join(overtaken)}."
+        )
+    if by:
+        rows.items.sort(key=lambda row: -row.modified.timestamp() if row.modified else 0)
     if not position:
         await _check_spaces(site, request.spaces, rows.items)
     for row in rows.items:
-        row.excerpt = row.excerpt if row.type == "comment" else ""
+        row.excerpt = row.excerpt if row.type == "comment" else row.message
     return rows
 
 
 async def _restate_comments(site: Site, workers: Workers, rows: Sequence[Content]) -> None:
     """Confluence's own excerpt drops mentions, and shows struck text as if it held."""
-    comments = [row for row in rows if row.excerpt]
+    comments = [row for row in rows if row.type == "comment" and row.excerpt]
     fetching = site.by_ids([row.id for row in comments], ["body.storage"])
     sources = await site.call.or_else(fetching, {}, "The excerpts are Confluence's own.")
     for row in comments:

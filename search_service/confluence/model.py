@@ -44,6 +44,8 @@ class Content:
     version: int = 0
     modified: datetime | None = None
     author: str = ""
+    # What the author wrote about this version. Only REST v1 rows have it.
+    message: str = ""
     # Set on an earlier version: the number of the current one.
     latest_version: int = 0
     # "archived" (by itself or with its space) or "historical". Empty when current.

@@ -69,12 +69,18 @@ class BrowsingCalls:
         asked = _changes_request(request)
         async with self.confluence.visit(call) as site:
             found = await changes.list_changes(site, self.workers, asked)
-        hint = f"Nothing changed ({found.scope}). Try an earlier since, or fewer filters."
+        hint = ""
+        if not (found.rows.items or found.rows.next or request.cursor):
+            hint = f"Nothing changed ({found.scope}). Try an earlier since, or fewer filters."
+            if not request.content_types:
+                hint += " Comments and attachments are listed only if content_type names them."
+        elif asked.by or asked.mentions:
+            hint = f"Looked for: {found.scope}."  # says who a part of a name was taken to mean
         return pb.ListChangesResponse(
             results=map(messages.change, found.rows.items),
             next_cursor=found.rows.next,
             warnings=call.warnings,
-            hint="" if found.rows.items or found.rows.next or request.cursor else hint,
+            hint=hint,
         )
 
     async def spaces(self, request: pb.ListSpacesRequest, call: Call) -> pb.ListSpacesResponse:

@@ -184,6 +184,7 @@ class ContentJson(Json):
         if self.version:
             content.version, content.modified = self.version.number, self.version.when
             content.author = (self.version.by and self.version.by.display_name) or ""
+            content.message = self.version.message
         if self.type not in ("comment", "attachment"):
             # A comment's ancestors are other comments, and a page's container is its space.
             content.ancestors = [Ref(str(page.id), page.title) for page in self.ancestors]

@@ -19,8 +19,14 @@ def mention(username):
 @pytest.fixture(params=FLAVOURS)
 async def wiki(request):
     contents = [
-        page(2, modified=ago(1), author="bob", storage=mention("alice")),
-        page(3, parent="2", modified=ago(2), version=2, history=[Version(1, ago(3), "", "bob")]),
+        page(2, modified=ago(1), author="bob", storage=mention("alice"), message="Typo"),
+        page(
+            3,
+            parent="2",
+            modified=ago(2),
+            version=2,
+            history=[Version(1, ago(3), "", "bob", message="Late")],
+        ),
         page(4, parent=None, type="blogpost", modified=ago(3), author="anna"),
         page(5, modified=ago(20), author="bob", storage=mention("anna")),
         page(6, parent="2", type="comment", modified=ago(0.5), storage=mention("bob")),
@@ -64,6 +70,7 @@ async def test_filters(wiki):
     assert await ids(service, content_types=[pb.CONTENT_TYPE_ALL]) == "623478"
     nothing = await changes(service, since="1h", by="Bob")
     assert "since 1h; by Bob Miller" in nothing.hint
+    assert "content_type" in nothing.hint
 
 
 async def test_people_by_name_by_id_or_as_me(wiki):
@@ -84,11 +91,22 @@ async def test_by_leaves_out_what_the_person_edited_only_before_the_period(wiki)
     site, service = wiki
     site.put(page(5))
     assert await ids(service, by="Bob") == "23"
-    assert await ids(service, by="Bob", since=f"{ago(22):%Y-%m-%d}") == "523"
+    assert await ids(service, by="Bob", since=f"{ago(22):%Y-%m-%d}") == "235"
     site.behaviour.faults = [Fault("missing", "/version")]
     unproven = await changes(service, by="Bob")
     assert [hit.id for hit in unproven.results] == list("523")
-    assert "5, 3" in unproven.warnings[0]
+    assert "3, 5" in unproven.warnings[0]
+
+
+async def test_by_shows_the_person_s_own_edit_and_its_message(wiki):
+    _, service = wiki
+    found = await changes(service, by="Bob")
+    assert [(hit.id, hit.author, hit.version.number, hit.excerpt) for hit in found.results] == [
+        ("2", "Bob Miller", 1, "Typo"),
+        ("3", "Bob Miller", 1, "Late"),
+    ]
+    assert "by Bob Miller" in found.hint
+    assert found.warnings[0].endswith("saved them since: 3.")
 
 
 async def test_a_name_that_fits_several_people_lists_them(wiki):
