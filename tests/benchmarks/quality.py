@@ -3,6 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -79,10 +80,12 @@ class Tables:
         systems = self._runnable(["peer", "default", "alternatives"])
         results = defaultdict(list)
         for row in rows:
-            async with row.demo() as demo:
+            # Only our server remembers what it learns of a site, so only ours has to restart.
+            async with row.demo() as demo, self.servers["peer"](demo) as peer:
+                servers = self.servers | {"peer": lambda _: nullcontext(peer)}
                 for quirk, behaviour in QUIRKS.items():
                     demo.behaviour = Behaviour(**behaviour)
-                    for system, measured in (await self._measure(row, demo, systems)).items():
+                    for system, measured in (await _measure(row, demo, systems, servers)).items():
                         results[quirk, system].append(measured.quality.ndcg)
         lines = [
             [quirk, *(" / ".join(f"{x:.2f}" for x in results[quirk, one]) for one in systems)]
@@ -101,22 +104,13 @@ class Tables:
         chosen = [SYSTEMS[name] for name in names if name in self.only or not self.only]
         return [system for system in chosen if system.server in self.servers]
 
-    async def _measure(self, row, demo, systems):
-        results = {}
-        for name in dict.fromkeys(system.server for system in systems):
-            async with self.servers[name](demo) as server:
-                for system in (one for one in systems if one.server == name):
-                    search = partial(system.search, server.mcp)
-                    results[system] = await measure(row, demo, search, system.label)
-        return results
-
     async def _compare(self, title, rows, names):
         systems, results = self._runnable(names), []
         if not (systems and rows):
             return
         for row in rows:
             async with row.demo() as demo:
-                results.append(await self._measure(row, demo, systems))
+                results.append(await _measure(row, demo, systems, self.servers))
         labels = [system.label for system in systems]
         qualities = [[measured[system].quality for system in systems] for measured in results]
         qualities.append([average(column) for column in zip(*qualities, strict=True)])
@@ -132,6 +126,16 @@ class Tables:
             for row, one in zip(rows, results, strict=True)
         ]
         table(f"{title}: requests a search, and median ms", ["Set", *labels], costs)
+
+
+async def _measure(row, demo, systems, servers):
+    results = {}
+    for name in dict.fromkeys(system.server for system in systems):
+        async with servers[name](demo) as server:
+            for system in (one for one in systems if one.server == name):
+                search = partial(system.search, server.mcp)
+                results[system] = await measure(row, demo, search, system.label)
+    return results
 
 
 TABLES = ["questions", "alternatives", "quirks", "hints"]
@@ -151,7 +155,7 @@ TABLES = ["questions", "alternatives", "quirks", "hints"]
 )
 @peer_option
 def main(folders, half, queries, wanted, systems, rerank_model, command, peer_path):
-    """Measure search quality. Each server starts afresh on each row and under each quirk."""
+    """Measure search quality. Each server starts afresh on each row."""
     servers = {
         "peer": partial(peer_server, path=peer_path),
         "ours": partial(our_server, command=command),
