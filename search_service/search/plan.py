@@ -9,6 +9,10 @@ from search_service.confluence.cql import Filters, Words
 from search_service.query.parse import Query, own_words
 from search_service.search import variants
 from search_service.search.quirks import SiteSearch
+from search_service.text import lexicon
+from search_service.text.words import WORD
+
+_MOST_WORDS_TOGETHER = 5
 
 
 @dataclass(frozen=True)
@@ -46,9 +50,11 @@ def for_query(
     if is_throttled:
         return searches
     strict = variants.strict_variants(query)
-    # Pages with one word are found by the word forms. Here they would crowd out those with several.
-    several = [one.words for one in strict if len(one.words.words) != 1]
-    clauses = [*(several or [one.words for one in strict]), Words(fuzzy=forms.fuzzy, any_of=True)]
+    clauses = [one.words for one in strict]
+    if not searches[1].is_site_search:
+        # `text` already looks for single words. Unranked, they would crowd out pages with several.
+        clauses = [words for words in clauses if len(words.words) != 1] or clauses
+    clauses.append(Words(fuzzy=forms.fuzzy, any_of=True))
     searches.append(PlannedSearch(variants.exact_values(query) or tuple(clauses), False))
     if site_search is SiteSearch.EVERY_WORD:
         searches += [PlannedSearch((words,), True) for words in _rarest_pairs(query)]
@@ -60,7 +66,11 @@ def for_query(
 
 def as_typed(text: str, site_search: SiteSearch) -> list[PlannedSearch]:
     """The one request of `multi_pass=false`."""
-    return [_phrase(Words(*own_words(text)), site_search)]
+    words = Words(*own_words(text))
+    if site_search is SiteSearch.UNUSABLE:
+        # `text` wants every word, so one stray word would find nothing without the second clause.
+        return [PlannedSearch((words, replace(words, any_of=True)), False, has_function_words=True)]
+    return [_phrase(words, site_search)]
 
 
 def for_alternatives(
@@ -80,9 +90,20 @@ def for_alternatives(
 def _phrase(words: Words, site_search: SiteSearch) -> PlannedSearch:
     """What the search box would send: the only form known to rank well on a live site."""
     if site_search is SiteSearch.UNUSABLE:
-        # `text` wants every word, so one stray word would find nothing without the second clause.
-        return PlannedSearch((words, replace(words, any_of=True)), False, has_function_words=True)
+        return PlannedSearch((words, *_most_words(words)), False, has_function_words=True)
     return PlannedSearch((words,), True, has_function_words=True)
+
+
+def _most_words(words: Words) -> list[Words]:
+    """The rarest topic words, less one at a time.
+
+    `text` wants every word, so one stray word finds nothing. And it may be unranked, so that asking
+    for any word would bring pages at random.
+    """
+    written = dict.fromkeys(WORD.findall(" ".join([*words.words, *words.phrases]).lower()))
+    topic = [word for word in written if not lexicon.is_function_word(word)]
+    rarest = sorted(topic, key=lexicon.frequency)[:_MOST_WORDS_TOGETHER]
+    return [Words(some) for some in combinations(rarest, max(len(rarest) - 1, 1))]
 
 
 def _any_word(words: Words, site_search: SiteSearch) -> PlannedSearch:

@@ -91,15 +91,19 @@ async def _run(rows, names):
     return results
 
 
+def _is_chosen(name, only):
+    return not only or any(text.lower() in name.lower() for text in only)
+
+
 @click.command(context_settings={"show_default": True})
 @row_options
-@click.option("--only", default="", help="Only the removals with this text in their name.")
+@click.option("--only", multiple=True, help="Only the removals with this text in their name.")
 def main(folders, half, queries, only):
     """Measure the default search with one part removed at a time."""
     configure_logs("WARNING")
     rows = load_rows(folders, half, queries)
     baseline, *others = REMOVALS
-    names = [baseline, *(name for name in others if only.lower() in name.lower())]
+    names = [baseline, *(name for name in others if _is_chosen(name, only))]
     results = asyncio.run(_run(rows, names))
     lines = []
     for name, measured in results.items():
