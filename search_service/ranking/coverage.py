@@ -1,7 +1,7 @@
 """How much of a query each document's best passage shows, under its title and heading."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -33,6 +33,13 @@ class Coverage:
     @property
     def asked_weight(self) -> float:
         return float(self.weights @ self.is_asked)
+
+    def crediting(self, words_by_document: Mapping[int, Collection[str]]) -> "Coverage":
+        """As if these of `words` were in those documents' titles."""
+        in_title = self.in_title.copy()
+        for document, words in words_by_document.items():
+            in_title[document, [at for at, word in enumerate(self.words) if word in words]] = 1
+        return replace(self, in_title=in_title, is_found=self.is_found | in_title.any(axis=0))
 
     def shares(self) -> Floats:
         """For each document, from 0 to 1. A synonym stands in for a word that was asked."""

@@ -75,6 +75,7 @@ class CandidateSearch:
     def _plan_again(self, site_search: SiteSearch) -> None:
         """Keeps the requests that the plans still ask for, starts the new and forgets the rest."""
         wanted = dict.fromkeys(one for plan in self._plans for one in plan(site_search))
+        self._site.call.request_allowance += len(wanted)
         self._sent = {
             planned: self._sent.get(planned) or self._tasks.start(self._ask(planned))
             for planned in wanted

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from search_service.confluence.model import Content
 from search_service.ranking.coverage import Coverage
 from search_service.search.request import SearchRequest
-from search_service.search.row_words import shown_words
+from search_service.search.row_words import context_words, shown_words
 from search_service.text import lexicon, words
 
 HITS_JUDGED = 5
-# A match is weak unless one of the first hits shows this share of the query's weight. An
-# alternative is short and a guess, so more of it must be shown.
-ENOUGH_OF_QUERY, ENOUGH_OF_ALTERNATIVE = 0.42, 0.62
+# A match is weak unless one of the first hits shows enough of a wording's weight. An alternative is
+# short and a guess, so this much of it must be shown.
+ENOUGH_OF_ALTERNATIVE = 0.62
+# For a query of the usual weight, about four topic words. A longer one has more beside the point.
+ENOUGH_OF_QUERY, _USUAL_WEIGHT, _EASING_WITH_LENGTH = 0.44, 12, 0.4
 # With no page text to go by, the share of a wording's topic words in one title and excerpt.
 ENOUGH_OF_WORDS = 0.35
 _MOST_WORDS_NAMED = 8
@@ -29,12 +31,18 @@ def for_no_hits(request: SearchRequest) -> str:
 
 
 def for_ranked_hits(
-    request: SearchRequest, coverages: Sequence[Coverage], hits: Sequence[int]
+    request: SearchRequest, coverages: Sequence[Coverage], rows: Sequence[Content], hits: list[int]
 ) -> str:
-    """Empty unless the match is weak. `hits` are the best candidates' numbers, in order."""
-    judged = list(hits[:HITS_JUDGED])
+    """Empty unless the match is weak. `hits` are places in `rows`, best first."""
+    judged = hits[:HITS_JUDGED]
+    coverages = [
+        coverage.crediting({at: context_words(rows[at], coverage.words) for at in judged})
+        for coverage in coverages
+    ]
+    brevity = _USUAL_WEIGHT / (coverages[0].asked_weight or 1)
+    enough = min(ENOUGH_OF_QUERY * brevity**_EASING_WITH_LENGTH, ENOUGH_OF_ALTERNATIVE)
     of_query, *of_alternatives = (coverage.shares()[judged].max() for coverage in coverages)
-    if of_query >= ENOUGH_OF_QUERY or max(of_alternatives, default=0) >= ENOUGH_OF_ALTERNATIVE:
+    if of_query >= enough or max(of_alternatives, default=0) >= ENOUGH_OF_ALTERNATIVE:
         return ""
     if missing := coverages[0].missing_everywhere():
         return _weak_match(request, "None of the pages found has", missing)
@@ -71,4 +79,5 @@ def _next_move(request: SearchRequest) -> str:
         moves.append('content_type "all"')
     if not request.is_ranked:
         moves.append("multi_pass true")
-    return f"Try {', or '.join(moves)}."
+    archived = "" if request.includes_archived else " Archived spaces are searched only if named."
+    return f"Try {', or '.join(moves)}.{archived}"

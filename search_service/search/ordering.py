@@ -72,7 +72,7 @@ class Ordering:
         if not ranked:
             return SearchResult()
         coverages = [ranking.coverage for ranking in rankings]
-        hint = hints.for_ranked_hits(request, coverages, [one.index for one in ranked])
+        hint = hints.for_ranked_hits(request, coverages, rows, [one.index for one in ranked])
         ranked = await self._reranked(site.call, wordings[0], ranked, documents)
         ranked = obsolete_lowered(request.query, ranked, rows)
         hits = (hit_of(rows[one.index], documents[one.index], one) for one in ranked)

@@ -6,7 +6,7 @@ from confluence_search.v1 import search_service_pb2 as pb
 from search_service.confluence.model import Content
 from search_service.search.obsolete import is_obsolete
 from tests.support.service import service_for
-from tests.support.wikis import page, serving
+from tests.support.wikis import attachment, page, serving
 
 
 def search(service, query, **fields):
@@ -23,6 +23,7 @@ async def test_a_weak_match_names_the_unmatched_words_and_the_next_move(service,
     assert response.results
     assert '"ипотеку", "яхту". Try alternatives' in response.hint
     assert 'content_type "all"' in response.hint
+    assert "Archived spaces" in response.hint
 
 
 @pytest.mark.parametrize("multi_pass", [True, False])
@@ -34,6 +35,15 @@ async def test_a_good_match_has_no_hint(service, query, multi_pass):
 @pytest.mark.parametrize("query", ["jngecr", "камандировка", "kubernets", "get user id"])
 async def test_a_match_after_correction_has_no_hint(service, query):
     assert not (await search(service, query)).hint
+
+
+async def test_labels_and_an_attachments_page_count_towards_a_match():
+    labelled = page(2, "Health insurance", "<p>Restart it.</p>", labels=["runbook", "oncall"])
+    listing = attachment(3, "clinics.txt", b"The clinics are in town.")
+    async with serving("datacenter", labelled, listing) as (_, service):
+        assert not (await search(service, "restart oncall runbook")).hint
+        asked = {"content_type": "CONTENT_TYPE_ATTACHMENT"}
+        assert not (await search(service, "health insurance clinics", **asked)).hint
 
 
 async def test_a_match_by_a_glossary_synonym_has_no_hint(confluence, tmp_path):
