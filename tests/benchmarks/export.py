@@ -94,15 +94,16 @@ async def _speed(python):
 
 
 async def _memory():
+    """Not timed: the demo looks through all its pages for each link that it renders."""
     lines, peaks = [], []
     for count in PAGES_FOR_MEMORY:
         progress(f"Exporting {count:,} pages")
         async with _demo(count) as demo:
-            seconds, peak = await _ours(demo, count)
+            _, peak = await _ours(demo, count)
         peaks.append(peak)
         is_flat = peak <= MOST_GROWTH * peaks[0]
-        lines.append([f"{count:,}", f"{seconds:.1f}", f"{peak:.0f}", verdict(is_flat)])
-    table("With no delay", ["Pages", "Seconds", "Peak MB, all processes", "Target"], lines)
+        lines.append([f"{count:,}", f"{peak:.0f}", verdict(is_flat)])
+    table("With no delay", ["Pages", "Peak MB, all processes", "Target"], lines)
 
 
 @click.command()
