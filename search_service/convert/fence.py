@@ -22,7 +22,7 @@ from search_service.convert import (
     withholding,
 )
 from search_service.convert.storage_html import StorageHtml
-from search_service.convert.storage_tree import MACRO_TAGS, Element
+from search_service.convert.storage_tree import BODY_TAGS, MACRO_TAGS, Element
 
 Admits = Callable[[str], bool]
 
@@ -189,7 +189,7 @@ def _stand_in(node: LexborNode, macro: Element | None, writer: StorageHtml) -> s
         if not placeholders.awaits_content(node) or not macro:
             return placeholders.note_for(node)
         return writer.macro(macro)
-    has_body = macro and macro.child("ac:rich-text-body", "ac:plain-text-body")
+    has_body = macro and macro.child(*BODY_TAGS)
     if not (macro and has_body and placeholders.shows_something(node)):
         return _notice(node)
     withholding.drop_unshown_bodies([macro], node)

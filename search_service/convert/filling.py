@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborNode
 
 from search_service.convert import dom, markers, pairing, placeholders, storage_macros, storage_tree
 from search_service.convert.storage_html import StorageHtml
-from search_service.convert.storage_tree import MACRO_TAGS, Element
+from search_service.convert.storage_tree import BODY_TAGS, MACRO_TAGS, Element
 
 PICTURE_CLASS = "confluence-embedded-image"
 CAPTION_TAG = "<ac:caption"
@@ -47,7 +47,7 @@ def _has_content(macro: Element) -> bool:
     parameters = macro.parameters
     if storage_macros.is_diagram(macro.name):
         return bool(storage_macros.first_text(parameters, "diagramname", "name"))
-    has_body = macro.child("ac:rich-text-body", "ac:plain-text-body")
+    has_body = macro.child(*BODY_TAGS)
     has_target = any(macro.descendants("ri:attachment", "ri:url"))
     return bool(has_body or has_target or storage_macros.source_in(parameters))
 

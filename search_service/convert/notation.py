@@ -7,7 +7,7 @@ from collections.abc import Mapping
 DONE_TASK, OPEN_TASK = "[x] ", "[ ] "
 DECISION = "Decision: "
 # A merged cell is repeated in later rows, so that each reads on its own, unless it is long.
-SAME_AS_LEFT, SAME_AS_ABOVE, MAX_REPEATED_CHARS = "←", "↑", 120
+SAME_AS_LEFT, SAME_AS_ABOVE, MAX_REPEATED_CHARS = "[← merged]", "[↑ merged]", 120
 PANEL_LABELS = {"info": "Info", "note": "Note", "warning": "Warning", "tip": "Tip"}
 # The style with which the editor strikes text out, besides <s>, <del> and <strike>.
 STRUCK_STYLE = "line-through"

@@ -6,7 +6,7 @@ mentions and ticks are missing.
 
 import re
 
-from search_service.convert import markers, notation
+from search_service.convert import markers, notation, storage_macros, storage_tree
 from search_service.convert.storage_text import sections_of
 
 _LOST_IN_BARE_TEXT = re.compile(
@@ -20,7 +20,9 @@ _ALLOWANCE = 60
 
 
 def may_mislead(storage: str) -> bool:
-    return bool(_LOST_IN_BARE_TEXT.search(storage))
+    """Bare text also has the bodies of macros that hide them from some readers."""
+    has_apps = not storage_macros.SELF_CONTAINED.issuperset(storage_tree.macro_names(storage))
+    return has_apps or bool(_LOST_IN_BARE_TEXT.search(storage))
 
 
 def locate(excerpt: str, text: str) -> int | None:

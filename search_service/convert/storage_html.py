@@ -8,7 +8,7 @@ from html import escape
 from urllib.parse import quote, quote_plus
 
 from search_service.convert import markers, notation, storage_macros
-from search_service.convert.storage_tree import MACRO_TAGS, Element
+from search_service.convert.storage_tree import BODY_TAGS, MACRO_TAGS, Element
 
 # The query parameter of /rest/api/user that takes each kind of id.
 _USER_IDS = {"ri:account-id": "accountId", "ri:userkey": "key", "ri:username": "username"}
@@ -81,7 +81,7 @@ class StorageHtml:
             return escape(key) or note("Jira issues: shown only in a browser")
         if storage_macros.is_diagram(name):
             return self._diagram(name, parameters)
-        body = macro.child("ac:rich-text-body", "ac:plain-text-body")
+        body = macro.child(*BODY_TAGS)
         if name in storage_macros.SELF_CONTAINED:
             label = "Expand" if name == "expand" else notation.PANEL_LABELS.get(name, "")
             html = _heading_line(label, title) + self._body(body)

@@ -27,7 +27,7 @@ _RESTRICTING_PARAMETER = re.compile(
     r"(allowed|denied|view|show|hide)?[-_]?(user(name|id|key)?|group(name|id)?|role|account(id)?)s?"
     r"|.*(permission|password|restrict|audience|visibleto).*"
 )
-_SOURCE_PARAMETERS = (
+SOURCE_PARAMETERS = (
     *("body", "__bodycontent", "source", "data", "code", "content", "text"),
     *("formula", "equation", "latex", "markdown"),
 )
@@ -59,7 +59,7 @@ def first_text(parameters: dict[str, Element], *names: str) -> str:
 
 def source_in(parameters: dict[str, Element]) -> str:
     """The text that a macro with no body draws from, such as a formula."""
-    source = first_text(parameters, *_SOURCE_PARAMETERS)
+    source = first_text(parameters, *SOURCE_PARAMETERS)
     if not _BASE64.fullmatch(source):
         return source
     # Diagram apps pack it as draw.io does: percent-encoded, deflated, then in base64.

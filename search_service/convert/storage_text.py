@@ -32,6 +32,8 @@ _EMPTY_CELL = re.compile(
 )
 _CELL_END = re.compile(r"<(?:/t[dh]|t[dh]\b[^<>]*+(?<=/))>")
 _CELL_SPAN = re.compile(r'<t[dh] [^<>]*?(?:row|col)span="[^<>]*+')
+_SAME_AS_LEFT = markers.unmatched(notation.SAME_AS_LEFT)
+_SAME_AS_ABOVE = markers.unmatched(notation.SAME_AS_ABOVE)
 # Bounds how far merged cells can inflate the text.
 _MAX_SPAN = 50
 _LINE_END = re.compile(
@@ -114,8 +116,8 @@ def _with_merged_cells(table: str) -> str:
                 break
             height, width = _spans(cell)
             is_short = height == 1 or len(_text(cell)) <= notation.MAX_REPEATED_CHARS
-            below = cell if is_short else notation.SAME_AS_ABOVE
-            for own, repeated in [(cell, below), *[(notation.SAME_AS_LEFT,) * 2] * (width - 1)]:
+            below = cell if is_short else _SAME_AS_ABOVE
+            for own, repeated in [(cell, below), *[(_SAME_AS_LEFT,) * 2] * (width - 1)]:
                 coming[len(line)] = [repeated] * (height - 1)
                 line.append(own)
         return CELL_SEPARATOR.join(line) + "\n"

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from html import escape, unescape
 
 MACRO_TAGS = ("ac:structured-macro", "ac:macro")
+BODY_TAGS = ("ac:rich-text-body", "ac:plain-text-body")
 
 _TOKEN = re.compile(
     r"""<(?:(/?)((?:ac|ri):[\w-]++)((?:[^<>"']++|"[^"<]*+"|'[^'<]*+')*+)>"""
@@ -56,6 +57,16 @@ class Element:
         return "".join(
             unescape(_TAG.sub("", child)) if isinstance(child, str) else child.text
             for child in self.children
+        )
+
+    @property
+    def markup(self) -> str:
+        """The content as storage again, with CDATA as escaped text."""
+        return "".join(
+            at
+            if isinstance(at, str)
+            else f"<{at.tag}{at.raw_attributes.removesuffix('/')}>{at.markup}</{at.tag}>"
+            for at in self.children
         )
 
     @property

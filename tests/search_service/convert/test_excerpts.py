@@ -64,7 +64,10 @@ NOTATION = [
     (table('<td>a</td><td style="background-color: rgb(227,252,239);" />'), "a | [green cell]"),
     (table('<td>a</td><td data-highlight-colour="#ffffff" /><td>b</td>'), "a | | b"),
     (table('<td rowspan="2">db</td><td>1</td>', "<td>2</td>"), "db | 2"),
-    (table("<td>a</td><td>b</td><td>c</td>", '<td colspan="2">d</td><td>e</td>'), "d | ← | e"),
+    (
+        table("<td>a</td><td>b</td><td>c</td>", '<td colspan="2">d</td><td>e</td>'),
+        "d | [← merged] | e",
+    ),
     ("a\x07b\x1bc", "abc"),
 ]
 

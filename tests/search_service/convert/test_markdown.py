@@ -166,7 +166,7 @@ CASES = {
             '<td rowspan="2">db</td><td>1</td><td>a|b</td>',
             "<td>2</td>",
         ),
-        "| Host | Ports | ← |\n| --- | --- | --- |\n| db | 1 | a\\|b |\n| db | 2 |  |",
+        "| Host | Ports | [← merged] |\n| --- | --- | --- |\n| db | 1 | a\\|b |\n| db | 2 |  |",
     ),
     "table with no header row": (
         table("<th>Owner</th><td>Ops</td>"),
