@@ -80,8 +80,8 @@ SEARCH_CONTENT = Tool(
     "Search Confluence; start here. Takes a question or keywords in Russian or English. Pages"
     " often use other words than the asker, so always send alternatives too. Returns the best hits"
     " first, each with the passage that answers (excerpt) and its heading (section). A hint means"
-    " the match is weak: the hits may not answer. To read more, pass a hit's id and section to"
-    " read_content.",
+    " the match is weak: the hits may not answer. Archived spaces are searched only if named. To"
+    " read more, pass a hit's id and section to read_content.",
     (
         Parameter(
             "query",
@@ -103,7 +103,10 @@ SEARCH_CONTENT = Tool(
         _content_type("page"),
         Parameter("limit", "integer", default=10, maximum=100),
         Parameter(
-            "multi_pass", "boolean", "false: one plain search, in Confluence's order.", default=True
+            "multi_pass",
+            "boolean",
+            "false: one plain search, with Confluence's order and rough excerpts.",
+            default=True,
         ),
         Parameter(
             "score_merge", "boolean", "Send each query variant apart. Slower.", default=False
@@ -131,7 +134,11 @@ READ_CONTENT = Tool(
         Parameter(
             "section", "string", 'Only this heading, from a hit or the outline, or "Comments".'
         ),
-        Parameter("query", "string", "Only the sections or table rows that answer this."),
+        Parameter(
+            "query",
+            "string",
+            "Only the sections or table rows with these words, in the text's language.",
+        ),
         _CURSOR,
         _MAX_CHARS,
         Parameter("include_comments", "boolean", "Append comment threads.", default=False),
@@ -161,8 +168,8 @@ GET_PAGE_HISTORY = Tool(
 LIST_CHANGES = Tool(
     "list_changes",
     "ListChanges",
-    "What was created or edited lately, newest first. Needs no query. For what changed within one"
-    " page, use get_page_history.",
+    "What was created or edited lately, newest first. Needs no query. Comments and attachments"
+    " come only with content_type. For what changed within one page, use get_page_history.",
     (
         Parameter("since", "string", "A date (2026-03-02) or period (12h, 2w).", default="7d"),
         _SPACE_KEYS,
@@ -208,8 +215,8 @@ GET_PAGE_CONTENT = Tool(
 GET_PAGE_CHILDREN = Tool(
     "get_page_children",
     "GetPageChildren",
-    "List the pages under a page, folder or space. With depth, gives the whole tree in one call;"
-    " has_more marks a page with more below it.",
+    "List the pages (not blog posts) under a page, folder or space. With depth, gives the whole"
+    " tree in one call; has_more marks a page with more below it.",
     (
         Parameter("page_id", "string", "Page id or link, or a space's key.", required=True),
         Parameter("depth", "integer", "Levels to descend.", default=1),

@@ -25,6 +25,7 @@ _TAB_WIDTH = 4
 _SHOWN_PROPERTIES = ("rStyle", "b", "i", "strike", "dstrike")
 _SHOWN_CELL_PROPERTIES = ("gridSpan", "vMerge", "hMerge")
 _MAX_QUOTED_CHARS = 100
+_LEAST_SHIFT_HALF_POINTS, _LONGEST_SHIFTED = 4, 4
 _REVISIONS = ("ins", "del", "moveFrom")
 _GONE = ("del", "moveFrom", "vanish")
 
@@ -199,6 +200,8 @@ class _Word:
         """Returns whether the line still has no text after this run."""
         font = attribute(looks.get("rFonts"), "ascii")
         shift = SHIFTS.get(attribute(looks.get("vertAlign"), "val"), "")
+        if "position" in looks and not (shift or is_line_start):
+            shift = _shift_by_position(attribute(looks["position"], "val"), "".join(run.itertext()))
         is_hidden = is_on(looks.get("vanish"))
         for child in list(run):
             name = local_name(child.tag)
@@ -246,3 +249,11 @@ def _form_field(field: Element) -> str:
     default = attribute(field.find(".//{*}ddList/{*}default"), "val", "0")
     chosen = int(attribute(field.find(".//{*}ddList/{*}result"), "val", default))
     return choices[chosen] if chosen < len(choices) else ""
+
+
+def _shift_by_position(position: str, text: str) -> str:
+    """A few characters moved well off the line are a power or an index. Longer text is layout."""
+    half_points = int(position) if position.removeprefix("-").isdecimal() else 0
+    if abs(half_points) < _LEAST_SHIFT_HALF_POINTS or len(text.strip()) > _LONGEST_SHIFTED:
+        return ""
+    return SHIFTS["superscript" if half_points > 0 else "subscript"]

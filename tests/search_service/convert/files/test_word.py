@@ -52,6 +52,8 @@ def with_parts(data, changes):
         (run("10") + run("1", RAISED) + run("2", RAISED), "10<sup>12</sup>"),
         (run("H") + run("2", LOWERED) + run("O"), "H<sub>2</sub>O"),
         (run("m") + run("3", '<w:rStyle w:val="Power"/>'), "m<sup>3</sup>"),
+        (run("10") + run("6", '<w:position w:val="8"/>'), "10<sup>6</sup>"),
+        (run("a ") + run("nudged word", '<w:position w:val="-6"/>'), "a nudged word"),
         (run("500", "<w:dstrike/>") + run("750"), "<s>500</s>750"),
         (run("500", '<w:strike w:val="0"/>'), "500"),
         ("<w:r><w:t>10</w:t><w:noBreakHyphen/><w:t>20</w:t></w:r>", "10-20"),
