@@ -237,7 +237,7 @@ class Hit(_message.Message):
     """ListChanges only: display name of whoever saved this version."""
     excerpt: _builtins.str
     """Plain text: the passage that best answers the query or, where the page's text was not read,
-    Confluence's own excerpt.
+    Confluence's own excerpt. In ListChanges, the version's message if it has one.
     """
     section: _builtins.str
     """The heading above the excerpt, if any. ReadContentRequest.section accepts it."""

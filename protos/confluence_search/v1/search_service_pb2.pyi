@@ -835,7 +835,7 @@ class ListChangesResponse(_message.Message):
     next_cursor: _builtins.str
     """Empty when there is no more."""
     hint: _builtins.str
-    """Set when there are no results: what was looked for."""
+    """Who `by` and `mentions` were taken to be and, when there are no results, what was looked for."""
     @_builtins.property
     def results(self) -> _containers.RepeatedCompositeFieldContainer[_content_pb2.Hit]:
         """Newest first."""

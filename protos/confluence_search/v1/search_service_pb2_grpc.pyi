@@ -38,8 +38,8 @@ class SearchServiceStub:
                                   the stored account share the service fairly between these names.
       x-request-id                Optional. Appears in the service's log.
 
-    A call's deadline and its cancellation reach the Confluence requests made for it. Every call is
-    safe to repeat. A response can exceed gRPC's default 4 MB: raise
+    A call's deadline and its cancellation reach the Confluence requests made for it. Every call but
+    ExchangeGrant is safe to repeat. A response can exceed gRPC's default 4 MB: raise
     grpc.max_receive_message_length to 128 MiB. Failures are described in error_reason.proto; a
     failure is never reported as an empty response. The server also has standard health checking
     and reflection, which need no token.
@@ -95,8 +95,8 @@ class SearchServiceAsyncStub(SearchServiceStub):
                                   the stored account share the service fairly between these names.
       x-request-id                Optional. Appears in the service's log.
 
-    A call's deadline and its cancellation reach the Confluence requests made for it. Every call is
-    safe to repeat. A response can exceed gRPC's default 4 MB: raise
+    A call's deadline and its cancellation reach the Confluence requests made for it. Every call but
+    ExchangeGrant is safe to repeat. A response can exceed gRPC's default 4 MB: raise
     grpc.max_receive_message_length to 128 MiB. Failures are described in error_reason.proto; a
     failure is never reported as an empty response. The server also has standard health checking
     and reflection, which need no token.
@@ -148,8 +148,8 @@ class SearchServiceServicer(metaclass=_abc_1.ABCMeta):
                                   the stored account share the service fairly between these names.
       x-request-id                Optional. Appears in the service's log.
 
-    A call's deadline and its cancellation reach the Confluence requests made for it. Every call is
-    safe to repeat. A response can exceed gRPC's default 4 MB: raise
+    A call's deadline and its cancellation reach the Confluence requests made for it. Every call but
+    ExchangeGrant is safe to repeat. A response can exceed gRPC's default 4 MB: raise
     grpc.max_receive_message_length to 128 MiB. Failures are described in error_reason.proto; a
     failure is never reported as an empty response. The server also has standard health checking
     and reflection, which need no token.

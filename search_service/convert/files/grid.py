@@ -9,12 +9,11 @@ from html import escape
 
 from search_service.convert.files.result import bounded
 from search_service.convert.markdown import to_markdown
+from search_service.convert.notation import MAX_REPEATED_CHARS, SAME_AS_ABOVE, SAME_AS_LEFT
 from search_service.errors import TooLarge
 
 MAX_SHEET_CELLS = 10_000_000
 MAX_TITLE_ROWS = 5
-_MAX_REPEATED_CHARS = 120
-_SAME_AS_LEFT, _SAME_AS_ABOVE = "←", "↑"
 # A cell that has none of these is the same in HTML and in Markdown.
 _SPECIAL = re.compile(r"[<&*_`~^|\\\[\]\x00-\x1f\x7f-\x9f]")
 # Noncharacters that stand for a cell's start and for a line break, while cells are converted.
@@ -79,11 +78,11 @@ class Sheet:
         for top, left, bottom, right in self.merged:
             if not (text := self.rows.get(top, {}).get(left)):
                 continue
-            repeated = text if len(text) <= _MAX_REPEATED_CHARS else _SAME_AS_ABOVE
+            repeated = text if len(text) <= MAX_REPEATED_CHARS else SAME_AS_ABOVE
             for number in numbers[bisect_left(numbers, top) : bisect_right(numbers, bottom)]:
                 row = self.rows[number]
                 for column in columns[bisect_left(columns, left) : bisect_right(columns, right)]:
-                    row[column] = _SAME_AS_LEFT
+                    row[column] = SAME_AS_LEFT
                 row[left] = text if number == top else repeated
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from search_service.convert.markdown import to_markdown
+from search_service.convert.withholding import without_restricted
 from search_service.reading.diff.alignment import changes, likely_edits
 from search_service.reading.diff.marks import Marks
 from search_service.reading.diff.passages import edits_between, words_of, written
@@ -29,7 +30,7 @@ class Side:
 def diff_of(site_url: str, *sides: str) -> str:
     """`sides` are the title, HTML and storage of the earlier version, and then of the later."""
     old, new = (
-        Side(title, to_markdown(html, site_url), storage)
+        Side(title, to_markdown(html, site_url), without_restricted(storage))
         for title, html, storage in (sides[:3], sides[3:])
     )
     return describe_changes(old, new)

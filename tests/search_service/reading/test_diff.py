@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from search_service.reading.diff.alignment import changes
 from search_service.reading.diff.marks import Marks
-from search_service.reading.diff.report import SAME, Side, describe_changes
+from search_service.reading.diff.report import SAME, Side, describe_changes, diff_of
 from search_service.reading.structure import parse
 
 
@@ -174,3 +174,9 @@ def test_no_new_or_lost_word_goes_unmarked(old, new):
     for words, marked in ((before - after, r"\[-(.*?)-\]"), (after - before, r"\{\+(.*?)\+\}")):
         assert words <= set(re.findall(r"\w+", " ".join(re.findall(marked, found))))
     assert not any("code" in heading.name for heading in parse(found).headings)
+
+
+def test_a_body_meant_for_some_readers_is_not_told():
+    body = "<ac:rich-text-body><p>Salary {}</p></ac:rich-text-body>"
+    old, new = (macro("show-if", body.format(pay), group="hr") for pay in (500, 750))
+    assert diff_of("", "T", "<p>Open</p>", old, "T", "<p>Open</p>", new) == SAME

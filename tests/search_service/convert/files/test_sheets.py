@@ -107,7 +107,7 @@ def test_titles_go_above_the_column_names_and_merged_cells_are_spelled_out():
 
     assert markdown_of(workbook(fill), "a.xlsx") == (
         "# Sheet: A\n\nRota\n\n| Team | May | June |\n| --- | --- | --- |\n"
-        "| Ops | Ann | ← |\n| Ops | Bo | Cy |"
+        "| Ops | Ann | [← merged] |\n| Ops | Bo | Cy |"
     )
 
 
