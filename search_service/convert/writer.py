@@ -101,13 +101,14 @@ class Writer:
             for run in reversed(self._runs):
                 self._apply(run)
                 run.start = 0
-        text = "".join(pieces).strip()
+        text = "".join(pieces).strip().replace("\xa0", " ")
         pieces.clear()
         if not text:
             return
         is_one_line = self._in_cell or self._in_heading
-        if text.isprintable() and "  " not in text and (is_one_line or text[0].isalpha()):
-            self._blocks.append(text)
+        if text.isprintable() and "  " not in text:
+            is_safe = is_one_line or text[0].isalpha()
+            self._blocks.append(text if is_safe else escaping.escape_line_start(text))
             return
         parts = (notation.printable(" ".join(part.split())).strip() for part in text.split(_BREAK))
         if not (lines := list(filter(None, parts))):
