@@ -134,8 +134,10 @@ def spell_out_marks(node: LexborNode) -> None:
         if at.tag in ("sup", "sub"):
             spell = notation.superscript if at.tag == "sup" else notation.subscript
             at.replace_with(spell(at.text(), text_after(at)))
+        elif at.tag == "br":
+            at.replace_with("\n")
         else:
-            at.replace_with("\n" if at.tag == "br" else notation.struck(at.text()))
+            at.replace_with(notation.struck(at.text().replace("~~", "")))
 
 
 def children(node: LexborNode, *tags: str) -> list[LexborNode]:

@@ -151,8 +151,12 @@ class StorageHtml:
             for at in node.elements
             if at.tag == "ac:adf-attribute"
         }
+        # Forge keeps what the author set under this key, and ids of its own beside it (unverified).
         parameters = {
-            at.attributes.get("key", "").lower(): at for at in node.descendants("ac:adf-parameter")
+            at.attributes.get("key", "").lower(): at
+            for group in node.descendants("ac:adf-parameter")
+            if group.attributes.get("key") == "guest-params"
+            for at in group.elements
         }
         if storage_macros.restricts(settings.get("extension-key", ""), parameters):
             return note("app content: left out, as it may be meant for some readers only")

@@ -21,7 +21,8 @@ _ATTRIBUTE = re.compile(r"""(?<![\w:-])([\w:-]++)=(?:"([^"]*+)"|'([^']*+)')""")
 _MACRO_TAG = re.compile(r"<ac:(?:structured-)?macro\b[^<>]*+")
 _TAG = re.compile(r"<[^<>]*+>")
 # Walking the tree recurses, so deeper elements give way to an unknown macro, which leaves a note.
-_MAX_DEPTH = 120
+# A macro that is kept has room for its parameters and body.
+_MAX_DEPTH, _MAX_MACRO_DEPTH = 120, 110
 _TOO_DEEP = 'ac:name="deeply nested"'
 
 
@@ -99,9 +100,8 @@ def parse(storage: str) -> Element:
                 stack.pop()
         else:
             element = Element(tag, attributes)
-            children.append(
-                Element(MACRO_TAGS[0], _TOO_DEEP) if len(stack) == _MAX_DEPTH else element
-            )
+            is_too_deep = len(stack) > (_MAX_MACRO_DEPTH if tag in MACRO_TAGS else _MAX_DEPTH)
+            children.append(Element(MACRO_TAGS[0], _TOO_DEEP) if is_too_deep else element)
             if not attributes.endswith("/"):
                 stack.append(element)
     stack[-1].children.append(storage[position:])

@@ -22,6 +22,8 @@ _BRACKET = re.compile(r"\\.|(`++).+?(?<!`)\1(?!`)|[\[\]]")
 _BACKTICKS = re.compile("`+")
 _BRUSH = re.compile(r"brush:\s*([\w+#-]+)")
 _LANGUAGE_CLASS = re.compile(r"language-([\w+#-]+)")
+# Joining writes a span anew, so longer ones are kept apart by an empty comment.
+_LONGEST_JOINED_CODE = 2000
 # A code macro with no language is rendered as Java, so that brush says nothing.
 _UNINFORMATIVE_BRUSHES = {"java", "text", "plain", "none"}
 
@@ -249,8 +251,11 @@ class Writer:
         # Two neighbours become one, since Markdown would take "`a``b`" for other code.
         is_in_reach = len(pieces) > (self._runs[-1].start if self._runs else 0)
         if is_in_reach and pieces[-1] is span and span[-1] == "`" and text[:1].strip():
-            pieces.pop()
-            text = code + text
+            if len(code) > _LONGEST_JOINED_CODE:
+                pieces.append("<!---->")
+            else:
+                pieces.pop()
+                text = code + text
         if text:
             pieces.append(_as_code(text))
             self._last_code = pieces[-1], text

@@ -230,7 +230,7 @@ CASES = {
         r"a \_1 b\_(i+1)",
     ),
     "preformatted text": (
-        "<pre>10<sup>6</sup> <s>500</s>750</pre>",
+        "<pre>10<sup>6</sup> <s>5<del>0</del>0</s>750</pre>",
         "```\n10^6 ~~500~~750\n```",
     ),
     "a struck address": (
