@@ -24,7 +24,7 @@ _RESTRICTING_NAME = re.compile(
     re.IGNORECASE,
 )
 _RESTRICTING_PARAMETER = re.compile(
-    r"(allowed|denied|view|show|hide)?[-_]?(user(name|id|key)?|group(name|id)?|role|account(id)?)s?"
+    r"(allowed|denied|view|show|hide)?[-_]?(user|group|role|account)([-_]?(name|id|key))?s?"
     r"|.*(permission|password|restrict|audience|visibleto).*"
 )
 SOURCE_PARAMETERS = (
