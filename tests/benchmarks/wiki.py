@@ -137,9 +137,11 @@ def _with_real_markup(wiki, files):
     """Adds pages that the demo serves as the files have them, and does not render itself."""
     views, render = {}, view.render
     for page, file in zip(REAL_PAGES, cycle(files), strict=False):
-        wiki.contents.append(Content(str(page), "page", SPACES[0], title(page)))
         markup = Path(file).read_text(encoding="utf-8")
         views[str(page)] = f"<p>{first_word(page)}</p>{markup}<p>{last_word(page)}</p>"
+        # mcp-atlassian converts the storage format, so it gets the same markup there.
+        fields = {"storage": views[str(page)]}
+        wiki.contents.append(Content(str(page), "page", SPACES[0], title(page), **fields))
     view.render = lambda site, content, *more, **named: (
         views.get(content.id) or render(site, content, *more, **named)
     )
