@@ -51,13 +51,15 @@ class Processes:
         function: Callable[..., T],
         args: tuple[object, ...],
         weight: float,
+        size: int,
     ) -> T:
+        """`weight` orders a caller's jobs. `size` is the bytes of the input, once unpacked."""
         with await self._slots.take_in_time(claimant, "conversions", weight):
             idle = self._idle_process()
             process = idle or self._new_process()
             if len(self._alive) == PROCESSES - 1 and not self._idle:
                 self._start_spare(function)
-            return await self._run_in(process, function, args, is_new=not idle)
+            return await self._run_in(process, function, args, size, is_new=not idle)
 
     def end_idle(self) -> None:
         for process, _ in self._idle:
@@ -73,6 +75,7 @@ class Processes:
         process: ProcessPool,
         function: Callable[..., T],
         args: tuple[object, ...],
+        size: int,
         is_new: bool,
     ) -> T:
         is_sound = False
@@ -105,7 +108,7 @@ class Processes:
             ) from error
         finally:
             if is_sound:
-                if input_size(args) > _LARGE_INPUT and process.active:
+                if size > _LARGE_INPUT and process.active:
                     # Pebble keeps the last job's input on both sides, until there is a next job.
                     process.schedule(_tidy_up)
                 self._rest(process)
@@ -157,10 +160,6 @@ class Processes:
         self._chores.add(chore)
         chore.add_done_callback(overlook_failure)
         chore.add_done_callback(self._chores.discard)
-
-
-def input_size(args: tuple[object, ...]) -> int:
-    return sum(len(argument) for argument in args if isinstance(argument, bytes | str))
 
 
 def _tidy_up() -> None:

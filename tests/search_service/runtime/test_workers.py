@@ -1,10 +1,12 @@
 """Jobs are standard-library functions, because a worker cannot import a test module."""
 
 import asyncio
+import io
 import os
 import sys
 import threading
 import time
+import zipfile
 
 import psutil
 import pytest
@@ -106,6 +108,28 @@ async def test_a_heavy_caller_leaves_a_process_for_others_and_for_light_jobs(wor
     for job in stuck:
         job.cancel()
     assert await asyncio.gather(*queued) == [len(padding)] * 5
+
+
+def zipped(xml_bytes, picture_bytes=0, parts=1):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as package:
+        for number in range(parts):
+            package.writestr(f"word/part{number}.xml", b" " * xml_bytes)
+        package.writestr("word/media/photo.jpg", os.urandom(picture_bytes))
+    return file.getvalue()
+
+
+async def test_files_that_unpack_to_much_xml_are_parsed_one_at_a_time(workers):
+    with await workers._unpacking.take(Call().claimant):
+        for light in zipped(100_000), zipped(100_000, picture_bytes=4 << 20):
+            assert await workers.run_isolated(Call(), len, light) == len(light)
+        heavy = zipped(4 << 20), zipped(4 << 20, picture_bytes=1 << 20), zipped(1, parts=5000)
+        for file in heavy:
+            with pytest.raises(Overloaded, match="busy with other large files"):
+                await workers.run_isolated(Call(deadline=time.monotonic()), len, file)
+    with pytest.raises(TypeError):
+        await workers.run_isolated(Call(), abs, heavy[0])
+    assert await workers.run_isolated(Call(), len, heavy[0]) == len(heavy[0])
 
 
 async def test_an_idle_process_ends(workers, monkeypatch):
