@@ -59,7 +59,7 @@ class Confluence:
                         "Confluence refused one request, yet still accepts the token. Try again."
                     ) from None
                 raise
-            if check or (account.has_token and login.names_user and requester.saw_unnamed_reply):
+            if check or (login.names_user and requester.saw_unnamed_reply):
                 await (check or self._sign_in(requester))
 
     async def check(self, call: Call) -> Login | None:

@@ -37,6 +37,12 @@ class _ErrorBody(msgspec.Struct):
     errors: list[_V2Error] = []
 
 
+def is_failed_login(reply: Reply) -> bool:
+    """Whether Data Center says so itself, which it may do beside any status."""
+    reason = reply.headers.get("X-Seraph-LoginReason", "")
+    return "AUTHENTICATED_FAILED" in reason or "AUTHENTICATION_DENIED" in reason
+
+
 def failure_of(reply: Reply, advice: str) -> errors.ServiceError:
     """`advice` says how to fix refused credentials."""
     status, said = reply.status, _explanation(reply)
@@ -59,7 +65,7 @@ def failure_of(reply: Reply, advice: str) -> errors.ServiceError:
         )
     if (
         status == 401
-        or "AUTHENTICATED_FAILED" in login_reason
+        or is_failed_login(reply)
         or (status == 403 and any(words in said.lower() for words in _CLOUD_REFUSALS))
     ):
         return errors.CredentialsRefused(f"Confluence refused the credentials ({status}). {advice}")

@@ -9,8 +9,8 @@ import aiohttp
 from yarl import URL
 
 from search_service import errors
-from search_service.confluence.failures import Transient, failure_of
-from search_service.confluence.signin.account import Account
+from search_service.confluence.failures import Transient, failure_of, is_failed_login
+from search_service.confluence.signin.account import Account, Login
 from search_service.confluence.signin.current_user import CURRENT_USER, is_signed_in, names_user
 from search_service.confluence.signin.session import Session
 from search_service.runtime import metrics
@@ -66,7 +66,7 @@ class Sender:
             attempt = _Attempt(self, request, account, call, claimant)
             if request.is_signed and account.has_password:
                 return await attempt.with_session_or_password()
-            return await attempt.with_credentials()
+            return attempt.judged(await attempt.with_credentials())
 
 
 @dataclass(slots=True)
@@ -82,10 +82,14 @@ class _Attempt:
         self.account.check_usable()
         authorization = self.account.credentials.authorization if self.request.is_signed else ""
         headers = {"Authorization": authorization} if authorization else {}
-        return self._judged(await self._exchange(self.request, headers, on_start))
+        return await self._exchange(self.request, headers, on_start)
 
     async def with_session_or_password(self) -> Reply:
         """Sends the request under the account's session if it can. See session.py."""
+        if (doubted := self.account.doubted_refusal) is not None:
+            answer = await self._ask_as_visitor()
+            if answer and answer.is_json and answer.body != doubted:
+                self.account.take_back_doubted_refusals()
         turns = self.account.sessions.password_turns
         for _ in range(_SESSIONS_TRIED):
             session = self._usable_session()
@@ -100,7 +104,7 @@ class _Attempt:
             if prefers_password and (free_turn := turns.try_take(self.claimant)):
                 return await self._with_password(free_turn)
             if reply := await self._under(session):
-                return self._judged(reply)
+                return self.judged(reply)
         return await self._with_password(await turns.take(self.claimant))
 
     @property
@@ -124,6 +128,13 @@ class _Attempt:
         async def send() -> Reply:
             with turn:
                 reply = await self.with_credentials(on_start)
+                try:
+                    self.judged(reply)
+                except errors.CredentialsRefused:
+                    answer = None if is_failed_login(reply) else await self._ask_as_visitor()
+                    if answer and (answer.status, answer.body) == (reply.status, reply.body):
+                        self.account.doubt_refusal(reply.body)
+                    raise
                 if not self.request.is_file:
                     self.account.accept_password(reply.cookies, names_user(reply))
                 return reply
@@ -147,8 +158,7 @@ class _Attempt:
         if not is_live and login and (self.request.is_file or not login.names_user):
             # A session that is live after the reply was live for it.
             self.call.requests_sent += 1
-            asking = Request(URL(login.address.api_root + CURRENT_USER), is_sign_in=True)
-            answer = await self._exchange(asking, cookie)
+            answer = await self._exchange(_who_am_i(login), cookie)
             if _is_passing_fault(answer):
                 return answer
             is_live = is_signed_in(answer)
@@ -159,11 +169,23 @@ class _Attempt:
         self.call.requests_sent += 1
         return None
 
-    def _judged(self, reply: Reply) -> Reply:
+    async def _ask_as_visitor(self) -> Reply | None:
+        """Shows whether a proxy turns everybody away, and costs no failed login."""
+        if not (login := self.account.login):
+            return None
+        try:
+            answer = await self._exchange(_who_am_i(login), {})
+        except errors.ServiceError:
+            return None
+        return None if _is_passing_fault(answer) else answer
+
+    def judged(self, reply: Reply) -> Reply:
+        """Gives a wanted reply back. Of any other, notes what it means and raises that."""
         is_file, account = self.request.is_file, self.account
-        if (reply.status == 200 and (is_file or reply.is_json)) or (
+        is_wanted = (reply.status == 200 and (is_file or reply.is_json)) or (
             is_file and 300 <= reply.status < 400
-        ):
+        )
+        if is_wanted and not (account.has_password and is_failed_login(reply)):
             return reply
         failure = failure_of(reply, account.credentials.advice)
         if isinstance(failure, errors.Throttled):
@@ -215,6 +237,10 @@ class _Attempt:
     def _check_room(self, size: int) -> None:
         if size > _NEVER_DROPPED_BYTES and not self.call.room.try_reserve(size):
             raise NoRoom(size)
+
+
+def _who_am_i(login: Login) -> Request:
+    return Request(URL(login.address.api_root + CURRENT_USER), is_sign_in=True)
 
 
 def _is_passing_fault(reply: Reply) -> bool:

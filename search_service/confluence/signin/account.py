@@ -37,6 +37,9 @@ class Account:
     login: Login | None = None
     is_cloud: bool = False
     sessions: Sessions = field(default_factory=Sessions)
+    # The body of a refusal that visitors got as well, so that it may be a proxy's.
+    doubted_refusal: bytes | None = None
+    _doubted_refusals: int = 0
     _throttled_at: float = -math.inf
     _site_search_refused_at: float = -math.inf
     _held_until: float = -math.inf
@@ -92,12 +95,12 @@ class Account:
     def confirm(self, login: Login) -> None:
         self.login, self.is_cloud = login, login.address.is_cloud
         if not self._is_paused:
-            self._refusals = 0
+            self._reset_refusals()
 
     def accept_password(self, set_cookies: Iterable[str], reply_names_user: bool) -> None:
         # In a pause, this is the late reply to a request from before the password was changed.
         if not self._is_paused:
-            self._refusals = 0
+            self._reset_refusals()
             self.sessions.open(set_cookies, replies_name_user=reply_names_user)
 
     def refuse(self, refusal: CredentialsRefused) -> None:
@@ -109,6 +112,24 @@ class Account:
         """Each one counts, as it does in Confluence."""
         self.sessions.note_failed_login()
         self._pause(refusal)
+
+    def doubt_refusal(self, body: bytes) -> None:
+        self.doubted_refusal = body
+        self._doubted_refusals += 1
+        self._refusal += (
+            " Requests with no credentials get the same reply, so it may be a proxy's. If that"
+            " changes, the password is tried again at once."
+        )
+
+    def take_back_doubted_refusals(self) -> None:
+        """They were a proxy's, so Confluence has not counted them."""
+        if self._doubted_refusals:
+            self._reset_refusals(self._refusals - self._doubted_refusals)
+            if self._refusals < len(PASSWORD_PAUSES):
+                self._refused_until = -math.inf
+
+    def _reset_refusals(self, to: int = 0) -> None:
+        self._refusals, self._doubted_refusals, self.doubted_refusal = to, 0, None
 
     @property
     def _is_paused(self) -> bool:

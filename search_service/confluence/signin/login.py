@@ -34,7 +34,8 @@ class _Tenant(msgspec.Struct, rename="camel"):
 async def sign_in(requester: Requester, settings: Settings) -> Login:
     """Sends the credentials to at most one route that can count a failed login."""
     account = requester.account
-    account.check_usable()
+    if not account.login:
+        account.check_usable()
     # Until the site's kind is known, a refusal is judged here and not where it arrives.
     trial = requester.for_sign_in(Account(account.credentials, sessions=account.sessions))
     try:

@@ -3,10 +3,11 @@
 import asyncio
 
 import pytest
+from aiohttp import web
 
 from confluence_search.v1 import search_service_pb2 as pb
-from search_service.confluence.signin import session
-from search_service.demo import User, bundled_wiki
+from search_service.confluence.signin import account, session
+from search_service.demo import User, auth, bundled_wiki
 from tests.support.access import (
     HEALTH,
     PAGE,
@@ -77,6 +78,73 @@ async def test_callers_who_leave_do_not_hide_failed_logins(site, service, monkey
     await until(lambda: not site.in_flight)
     assert {request.status for request in with_password(site)} == {401}
     assert len(with_password(site)) <= 2
+
+
+def behind_proxy(site, page):
+    """While the event is set, a proxy answers 401. It also replaces Confluence's own 401 pages."""
+    refusing, answer = asyncio.Event(), site._answer
+
+    async def answer_through_proxy(*request):
+        if refusing.is_set() or (response := await answer(*request)).status == 401:
+            return web.Response(status=401, text="{}", content_type=page)
+        return response
+
+    site._answer = answer_through_proxy
+    return refusing
+
+
+@pytest.mark.parametrize("page", ["text/html", "application/json"])
+async def test_a_proxy_s_passing_401_does_not_switch_a_password_off(
+    site, service, monkeypatch, page
+):
+    monkeypatch.setattr(account, "PASSWORD_PAUSES", (0, 0))
+    await service.SearchContent(SEARCH)
+    refusing = behind_proxy(site, page)
+    refusing.set()
+    for _ in range(3):
+        await asyncio.gather(*(call.code() for call in searches(service, 3)))
+    assert "may be a proxy's" in (await service.CheckConfluence(HEALTH)).error
+    refusing.clear()
+    assert (await service.CheckConfluence(HEALTH)).ok
+    assert (await service.SearchContent(SEARCH)).results
+
+
+@pytest.mark.parametrize("anonymous_access", [True, False])
+async def test_a_proxy_that_hides_failed_logins_costs_no_more(
+    confluence, service, monkeypatch, anonymous_access
+):
+    monkeypatch.setattr(account, "PASSWORD_PAUSES", (0, 0))
+    confluence.behaviour.anonymous_access = anonymous_access
+    await service.SearchContent(SEARCH)
+    behind_proxy(confluence, "text/html")
+    monkeypatch.setattr(User, "password", "changed")
+    confluence.sessions.expire()
+    for _ in range(4):
+        await asyncio.gather(*(call.code() for call in searches(service, 3)))
+        assert not (await service.CheckConfluence(HEALTH)).ok
+    assert confluence.failed_logins["alice"] == 2
+
+
+@pytest.mark.parametrize("says_so", [True, False])
+async def test_a_password_that_is_passed_over_gives_no_anonymous_results(
+    confluence, service, monkeypatch, says_so
+):
+    await service.SearchContent(SEARCH)
+    confluence.behaviour.anonymous_access = True
+    confluence.sessions.expire()
+    monkeypatch.setattr(auth, "_password_login", lambda *_: None)
+    answer = confluence._answer
+
+    async def answer_with_reason(*request):
+        response = await answer(*request)
+        if says_so and "Authorization" in request[2].headers:
+            response.headers["X-Seraph-LoginReason"] = "AUTHENTICATED_FAILED"
+        return response
+
+    confluence._answer = answer_with_reason
+    confluence.requests.clear()
+    assert (await failure_of(service.SearchContent(SEARCH)))[0] == "CREDENTIALS_REFUSED"
+    assert not says_so or len(with_password(confluence)) == 1
 
 
 async def test_an_expired_session_changes_no_answer(site, service):
