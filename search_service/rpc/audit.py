@@ -23,12 +23,15 @@ class Audit:
         self._method, self._request, self._call = method, request, call
         self._request_id = request_id
         self._ids: list[str] = []
+        # A health check reports its failure inside a response.
+        self.reported_failure = ""
 
     def note(self, response: Message) -> None:
         if len(self._ids) >= _IDS_PER_PART:
             self.write("continues")
             self._ids = []
         _collect_ids(response, self._ids)
+        self.reported_failure = getattr(response, "error_reason", "")
 
     def write(self, outcome: str, **more: object) -> None:
         request = self._request

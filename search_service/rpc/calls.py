@@ -82,11 +82,11 @@ class Gate:
             raise
         except Exception as error:
             failure = error if isinstance(error, errors.ServiceError) else _internal(request_id)
-            outcome = failure.reason.removeprefix("ERROR_REASON_").lower()
+            outcome = _outcome(failure.reason)
             status = _status(failure)
             _free_locals(error)
         else:
-            outcome = "ok"
+            outcome = _outcome(audit.reported_failure) or "ok"
             return result
         finally:
             seconds = time.monotonic() - started
@@ -178,6 +178,10 @@ async def _write(context: Context, response: Message) -> None:
             f"The stream was ended, as nothing was read from it for {STREAM_SILENCE_SECONDS:g} s."
             " Go on from the last cursor."
         ) from None
+
+
+def _outcome(reason: str) -> str:
+    return reason.removeprefix("ERROR_REASON_").lower()
 
 
 def _free_locals(error: BaseException | None) -> None:

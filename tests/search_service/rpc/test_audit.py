@@ -53,6 +53,12 @@ async def test_the_line_names_the_person_the_tool_and_the_content(service, logge
     assert (missing["outcome"], missing["content_ids"]) == ("not_found", [])
 
 
+async def test_a_failed_health_check_is_not_logged_as_ok(service, logged):
+    lines = logged()
+    await service.CheckConfluence(pb.CheckConfluenceRequest(), metadata=as_caller("Bearer wrong"))
+    assert lines()[-1]["outcome"] == "credentials_refused"
+
+
 @pytest.fixture
 def plain_export(monkeypatch):
     """Stands in for the export: pages of 100 KB, as many as the request's cursor says."""
