@@ -28,12 +28,13 @@ KNOWN = frozenset(
 # The settings that decide who sees what, each with a pattern for other ways to put it. The names
 # with SPACES_FILTER and ATLASSIAN_OAUTH are mcp-atlassian's.
 _SAFETY = {
-    "CONFLUENCE_SPACES": r"CONFLUENCE_(\w+_)?SPACE\w*|ALLOWED_SPACE(S|_KEYS)"
+    "CONFLUENCE_SPACES": r"CONFLUENCE_(\w+_)?SPACE\w*"
+    r"|(ALLOW(ED)?|ONLY|INCLUDED?)_(CONFLUENCE_)?SPACES?(_KEYS?)?"
     r"|SPACES?_(FILTER|(ALLOW|WHITE)_?LIST)|CONFLUENCE_(ALLOW|WHITE)_?LIST|SPACES?_CONFLUENCE",
     "CONFLUENCE_ANONYMOUS": r"CONFLUENCE_(\w+_)?ANON\w*",
     "REQUIRE_CALLER_CREDENTIALS": r"REQUIRES?_(CALLERS?\w*|((USER|CLIENT)_)?CRED\w+)"
     r"|CALLER_CRED\w+",
-    "MCP_AUTH_TOKEN": r"MCP_((AUTH\w*|ACCESS|API|BEARER)_)?(TOKEN|KEY|SECRET)|MCP_AUTH",
+    "MCP_AUTH_TOKEN": r"MCP_((AUTH\w*|ACCESS|API|BEARER)_)?(TOKEN|KEY|SECRET|PASSWORD)|MCP_AUTH",
     "GRPC_AUTH_TOKEN": r"GRPC_((AUTH\w*|ACCESS|API|BEARER)_)?(TOKEN|SECRET)|GRPC_AUTH",
     "MCP_ALLOWED_HOSTS": r"MCP_ALLOW_HOSTS?",
     "MCP_ALLOWED_ORIGINS": r"MCP_ALLOW_ORIGINS?",
@@ -49,7 +50,8 @@ _SAFETY = {
 # In the environment these belong to other programs. In our own `.env` they can only mean ours.
 _SAFETY_IN_FILE = {
     "CONFLUENCE_SPACES": r"SPACES?(_KEYS?)?",
-    "MCP_AUTH_TOKEN": r"(AUTH|BEARER)_TOKEN",
+    "MCP_AUTH_TOKEN": r"(AUTH|BEARER|SERVER)_TOKEN",
+    "REQUIRE_CALLER_CREDENTIALS": r"REQUIRE_(AUTH\w*|LOGIN)",
 }
 _OF_MCP_ATLASSIAN = {
     "CONFLUENCE_URL": "CONFLUENCE_BASE_URL",
@@ -58,8 +60,9 @@ _OF_MCP_ATLASSIAN = {
     "CONFLUENCE_CLIENT_CERT": "CONFLUENCE_CLIENT_CERT_FILE",
     "CONFLUENCE_CLIENT_KEY": "CONFLUENCE_CLIENT_KEY_FILE",
 }
-# What Kubernetes sets for each Service of the namespace, whatever it is called.
-_OF_KUBERNETES = re.compile(r"\w+_(SERVICE_(HOST|PORT\w*)|PORT(_\d+_\w+)?)")
+# What Kubernetes sets for each Service of the namespace, whatever it is called. Then other
+# programs' names that are a typo or two from one of ours.
+_OF_OTHERS = re.compile(r"\w+_(SERVICE_(HOST|PORT\w*)|PORT(_\d+_\w+)?)|AUTH0_\w+|CONFLUENCE_PAGES?")
 
 
 class SettingsError(Exception):
@@ -88,7 +91,7 @@ def unknown_name_warning(name: str) -> str:
 
 def _safety_setting_like(written: str, is_in_file: bool) -> str | None:
     name = re.sub(r"[\W_]+", "_", written.upper()).strip("_")
-    if _OF_KUBERNETES.fullmatch(name):
+    if _OF_OTHERS.fullmatch(name):
         return None
     patterns = [*_SAFETY.items(), *(_SAFETY_IN_FILE.items() if is_in_file else ())]
     # People put the product's name in front, and Docker's convention for secrets adds _FILE.

@@ -30,6 +30,8 @@ from confluence_search.runtime.setting_names import SettingsError as SettingsErr
 # compose.yaml sets this and passes the lines of .env on unparsed. Compose's own parser would
 # expand the `$` of a password; this way one parser reads the file everywhere.
 UNPARSED_MARKER = "ENV_IS_UNPARSED"
+# Emptying one of these opens the wiki further.
+_CLOSING_SETTINGS = ("CONFLUENCE_SPACES", "REQUIRE_CALLER_CREDENTIALS", "MCP_AUTH_TOKEN")
 
 
 def _split_commas(value: object) -> object:
@@ -79,6 +81,9 @@ class SharedSettings(BaseModel):
         refuse_near_misses(_filled(in_file), _filled(in_environment))
         for name in sorted(in_file.keys() - KNOWN) if warn else ():
             _warn_once(unknown_name_warning(name))
+        for name in _CLOSING_SETTINGS if warn else ():
+            if in_file.get(name) and in_environment.get(name) == "":
+                _warn_once(f"{name} in .env is ignored, because the environment sets it empty.")
         values = in_file | in_environment | dict(overrides or {})
         given = {name: values.get(name.upper(), "") for name in cls.model_fields}
         try:
