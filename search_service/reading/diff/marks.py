@@ -3,19 +3,19 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, takewhile, zip_longest
+from itertools import accumulate, takewhile
 
 from search_service.reading.diff.alignment import Change, changes
 
 _CONTEXT_CHARS = 120
 _UNSPACED = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef"  # Chinese and Japanese: a token a character
 # A token has the space before it. A value such as -1,500.50 is one token, and so is a struck
-# phrase, which would read as standing text if it were shortened.
+# phrase, which would read as standing text if it were shortened. So is a link's target.
 _TOKEN = re.compile(
-    r"(?<!\s)\s*+(?:~~[^~]++~~|<br>"
-    rf"|(?:[^\s<.,;:!?{_UNSPACED}]++|[.,;:!?]++(?=[^\s<{_UNSPACED}]))++|[.,;:!?]++|\S)"
+    r"(?<!\s)\s*+(?:~~(?:[^~\\]++|\\.|~(?!~))++~~|<br>|\]\(|(?<=\]\()[^\s)]++"
+    rf"|(?:[^\s<.,;:!?~\]{_UNSPACED}]++|~(?!~)|\](?!\()|[.,;:!?]++(?=[^\s<{_UNSPACED}]))++"
+    r"|[.,;:!?]++|\S)"
 )
-_CELL_BORDER = re.compile(r"(?<!\\)\|")
 
 
 @dataclass(frozen=True)
@@ -55,26 +55,6 @@ class Marks:
             done = change.new.stop
         parts += _leading(after[done:], _CONTEXT_CHARS)
         return "".join(parts).removeprefix(" ")
-
-    def row(self, old: str, new: str) -> str:
-        """Cell by cell, so that the row stays under its column names."""
-        before, after = _cells(old), _cells(new)
-        pairs: list[tuple[str, str]] = []
-        done = 0
-        if len(before) != len(after):
-            for gone, come in changes(before, after):
-                pairs += [(cell, cell) for cell in after[done : come.start]]
-                pairs += zip_longest(
-                    before[gone.start : gone.stop], after[come.start : come.stop], fillvalue=""
-                )
-                done = come.stop
-            before = after
-        pairs += zip(before[done:], after[done:], strict=True)
-        return f"| {' | '.join(self.words(*pair) for pair in pairs)} |"
-
-
-def _cells(row: str) -> list[str]:
-    return [cell.strip() for cell in _CELL_BORDER.split(row.strip().removesuffix(" |"))[1:]]
 
 
 def _merged(found: list[Change], after: Sequence[str]) -> list[Change]:

@@ -7,9 +7,10 @@ from itertools import zip_longest
 from search_service.convert.markdown import to_markdown
 from search_service.convert.withholding import without_restricted
 from search_service.reading.diff.alignment import changes, likely_edits
+from search_service.reading.diff.edits import edits_between, words_of
 from search_service.reading.diff.marks import Marks
-from search_service.reading.diff.passages import edits_between, words_of, written
 from search_service.reading.diff.source import MacroLine, macro_lines, markup_lines
+from search_service.reading.diff.writer import written
 
 SAME = "The title and the text are the same in both versions."
 _LIVE_MACROS = (
