@@ -105,7 +105,9 @@ def parse_link(url: str, site_url: str) -> Link | None:
     if preview := _PREVIEW.fullmatch(query.get("preview", "")):
         # The file may be shown on a page other than its own.
         return Link(preview[1], part_id=preview[2], file_name=preview[3])
-    comment_id, anchor = query.get("focusedCommentId", ""), unquote(address.fragment)
+    # Browsers append a text fragment, which names no heading.
+    anchor = unquote(address.fragment.partition(":~:")[0])
+    comment_id = query.get("focusedCommentId", "")
     if comment := _COMMENT_ANCHOR.fullmatch(anchor):
         comment_id, anchor = comment_id or comment[1], ""
     base_version, version = _versions(parameters)
@@ -121,8 +123,7 @@ def parse_link(url: str, site_url: str) -> Link | None:
         version=version,
         base_version=base_version,
         base_id=base_id if _ID.fullmatch(base_id) else "",
-        # Browsers append a text fragment, which names no heading.
-        anchor=anchor.partition(":~:")[0],
+        anchor=anchor,
     )
 
 

@@ -2,8 +2,10 @@
 
 import html
 import re
+from collections import Counter
+from urllib.parse import unquote
 
-from search_service.confluence.anchors import heading_index
+from search_service.confluence.anchors import heading_index, section_url
 from search_service.errors import NotFound
 from search_service.reading.sections import SectionKey, find_section
 from search_service.reading.structure import Structure
@@ -18,8 +20,18 @@ _TAG = re.compile(r"<style\b[^<]*+</style>|<[^<>]*+>")
 _ONLY_MARKUP = re.compile(r"(?:<[^<>]*+>|\s|&nbsp;)*+")
 
 
-def anchored_section(structure: Structure, anchor: str, title: str, view: str) -> SectionKey | None:
-    index = heading_index(anchor, title, [heading.name for heading in structure.headings])
+def anchored_section(
+    structure: Structure, anchor: str, title: str, view: str, is_cloud: bool
+) -> SectionKey | None:
+    names = [heading.name for heading in structure.headings]
+    # The site's own form comes first: on the page "API", `API-Errors` is "Errors" to Data Center
+    # and "API Errors" to Cloud.
+    repeats: Counter[str] = Counter()
+    for at, name in enumerate(names):
+        if unquote(section_url("", title, name, repeats[name], cloud=is_cloud)) == f"#{anchor}":
+            return SectionKey(at)
+        repeats[name] += 1
+    index = heading_index(anchor, title, names)
     if index is not None:
         return SectionKey(index)
     try:

@@ -18,7 +18,10 @@ from search_service.reading.structure import Block, Heading, Span, Structure
 _OUTLINE_SHARE = 0.25
 _LEAST_NOTE_CHARS = 60
 _GAP = "\n\n[…]\n\n"
-_NO_MATCH = "Nothing here matches the query. Try other words, a `section`, or no `query`."
+_NO_MATCH = (
+    "Nothing here matches the query. Its words must be in the text's own language. Try other"
+    " words, a `section`, or no `query`."
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -31,7 +31,7 @@ def boundary(structure: Structure, start: int, limit: int) -> int | None:
 
 
 def excerpt(structure: Structure, span: Span, room: int) -> str:
-    """The span's text, with a cut code block or table reopened and closed .
+    """The span's text, with a cut code block or table reopened and closed.
 
     Only fences and empty header rows are added, so no word of the text comes twice.
     """

@@ -6,8 +6,10 @@ from confluence_search.v1 import content_pb2
 from confluence_search.v1 import search_service_pb2 as pb
 from search_service.confluence.client import Confluence
 from search_service.errors import InvalidArgument
-from search_service.reading.history.historian import History, HistoryRequest
-from search_service.reading.reader import Reader, Reading, ReadRequest
+from search_service.reading.history.historian import History
+from search_service.reading.history.place import HistoryRequest
+from search_service.reading.reader import Reader, Reading
+from search_service.reading.request import ReadRequest
 from search_service.rpc import arguments, messages
 from search_service.runtime.call import Call
 

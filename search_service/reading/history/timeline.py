@@ -44,11 +44,19 @@ class Timeline:
                 return version.number <= bound
             return version.when is None or version.when <= bound
 
+        if isinstance(bound, datetime):
+            return await self._last(is_within, self.current.number)
+        # If no version is that old, the search goes on upward for the earliest that is left.
+        return await self._last(is_within, bound) or await self._last(
+            is_within, self.current.number
+        )
+
+    async def _last(self, is_within: Callable[[Version], bool], highest: int) -> Version | None:
         def bracket() -> tuple[int, int]:
             low = max((at.number for at in self._found() if is_within(at)), default=0)
             later = (at.number for at in self._found() if at.number > low)
             high = min(later, default=low + 1)
-            return low, min(high, bound + 1) if isinstance(bound, int) else high
+            return low, min(high, highest + 1)
 
         await self._list_while(lambda: bool(self._unknown(*bracket())))
         probes = 0
@@ -67,6 +75,7 @@ class Timeline:
         return self._known.get(bracket()[0])
 
     def earliest_seen(self) -> Version:
+        """The page's earliest version, once `latest_at` has found none."""
         return min(self._found(), key=lambda version: version.number)
 
     async def newest(self, count: int, *, above: int, top: int) -> tuple[list[Version], int]:

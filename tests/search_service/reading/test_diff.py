@@ -39,6 +39,17 @@ def macro(name, body="", **settings):
         ("**Timeout:**\n\n30", "**Timeout:**\n\n60", "**Timeout:**\n\n[-30-]{+60+}"),
         ("1. a\n2. b\n3. c", "1. new\n2. a\n3. b\n4. c", "{+1. new+}\n\n[-1-]{+2+}. a"),
         ("```\nif a:\n  b\n```", "```\nif a:\n    b\n```", "```\nif a:\n[-  b-]{+    b+}\n```"),
+        (
+            "See [it](http://a/1).",
+            "See [it](http://a/2).",
+            "See [it]([-http://a/1-]{+http://a/2+}).",
+        ),
+        ("1. a\n\nOr\n\n10. b", "2. a\n\nOr\n\n20. b", "[-1-]{+2+}. a\n\n[-10-]{+20+}. b"),
+        ("- A\n  - 1\n- B\n  - 1", "- A\n  - 1\n- B\n  - 2", "- B\n\n  - [-1-]{+2+}"),
+        ("~~a\ncap 1\nb~~", "~~a\ncap 2\nb~~", "[-~~cap 1~~-]{+~~cap 2~~+}"),
+        ("**~~a ~ 1~~**", "**~~a ~ 2~~**", "**[-~~a ~ 1~~-]{+~~a ~ 2~~+}**"),
+        ("x", "```\nx\n```", "[-x-]\n\n```\n{+x+}\n```"),
+        ("```\na\nb\nc\nd\n```", "```\nA\nb\nc\nD\n```", "```\n[-a-]{+A+}\n…\nc\n[-d-]{+D+}\n```"),
     ],
 )
 def test_changed_words_are_marked(old, new, expected):
@@ -78,6 +89,46 @@ def test_a_new_column_is_marked_in_every_row():
     assert diff(old, new) == (
         "| Host | {+Owner+} | Port |\n| --- | --- | --- |\n| db | {+Ann+} | 1 |"
     )
+
+
+def table(names, rows):
+    return "\n".join(f"| {' | '.join(row)} |" for row in (names, ["---"] * len(names), *rows))
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(st.integers())
+def test_every_cell_stands_under_its_own_column(seed):
+    """A cell's text starts with the name of its column."""
+    random = Random(seed)
+
+    def version():
+        names = [name for name in "ABCDE" if random.random() < 0.8] or ["A"]
+        kept = [row for row in range(6) if random.random() < 0.8]
+        rows = [[f"{name}{row}{'x' * (random.random() < 0.2)}" for name in names] for row in kept]
+        return table(names, rows), {cell for row in rows for cell in row}
+
+    (old, before), (new, after) = version(), version()
+    found = diff(old, new)
+    for cells, dropped in ((before - after, r"\{\+.*?\+\}"), (after - before, r"\[-.*?-\]")):
+        side = re.sub(rf"{dropped}|\[-|-\]|\{{\+|\+\}}| ", "", found)
+        assert cells <= set(re.findall(r"\w+", side))
+        for block in side.split("\n\n"):
+            names, *rows = (row.split("|") for row in block.split("\n") if "---" not in row)
+            for row in rows:
+                assert all(cell[:1] in ("", name) for name, cell in zip(names, row, strict=True))
+
+
+def test_a_row_that_moved_is_shown_in_both_tables():
+    def version(first, second):
+        return f"Prod:\n\n{table('H', first)}\n\nTest:\n\n{table('H', second)}"
+
+    assert diff(version("ab", "c"), version("a", "bc")) == version([["[-b-]"]], [["{+b+}"]])
+
+
+def test_text_that_moved_to_the_next_section_is_shown():
+    old, new = "# Yes\n\nCats\n\nDogs\n\n# No\n\nRats", "# Yes\n\nCats\n\n# No\n\nDogs\n\nRats"
+    assert diff(old, new) == "# Yes\n\n[-Dogs-]\n\n# No\n\n{+Dogs+}"
+    assert diff(new, old) == "# Yes\n\n{+Dogs+}\n\n# No\n\n[-Dogs-]"
 
 
 def test_the_first_row_names_the_columns_of_a_table_without_a_header():

@@ -88,11 +88,18 @@ async def test_bounds_at_the_edges(rota):
     for bounds, said in [
         ({"since": "8"}, "current version is 7"),
         ({"since": "5", "until": "2"}, "Swap them"),
+        ({"since": "2026-01-03", "until": "2026-01-02"}, "Swap them"),
+        ({"until": "0"}, "earliest version, 1,"),
         ({"until": "2025-01-01"}, "earliest version, 1, saved on 2026-01-01"),
         ({"since": "last week"}, "must be a version number"),
         ({"cursor": "junk"}, "cursor is damaged"),
     ]:
         assert said in (await failure_of(history(rota, **bounds)))[1]
+
+
+async def test_version_0_is_the_time_before_the_page(rota):
+    reply = await history(rota, since="0")
+    assert (reply.from_version, numbers(reply), reply.warnings) == (0, [7, 5, 4, 2, 1], [])
 
 
 @on_both
@@ -106,7 +113,8 @@ async def test_a_long_history_is_searched_and_listed_in_portions(flavour, has_li
         assert numbers(*replies) == list(range(260, 214, -1))
         assert len(content_requests(site)) < (16 if has_list else 100)
         pruned = await history(service, since="2025-01-01")
-    assert pruned.from_version == 201
+        by_number = await history(service, since="2")
+    assert pruned.from_version == by_number.from_version == 201
     assert "The versions before 201 were deleted, so the diff starts there." in pruned.warnings
 
 

@@ -44,6 +44,28 @@ async def test_an_anchor_opens_its_section(flavour):
         assert 'anchor "Gone"' in unknown.warnings[0]
 
 
+@on_both
+async def test_a_hits_address_opens_its_own_section_among_similar_ones(flavour):
+    headings = {
+        "apple": "API Errors", "birch": "Errors", "cedar": "Errors", "daisy": "API",
+        "elder": "100%25 sure", "fennel": "a:~:b", "garlic": "C#", "hazel": "C++",
+    }
+    text = "".join(
+        f"<h2>{name}</h2><p>{word} {'and so on ' * 60}</p>" for word, name in headings.items()
+    )
+    async with serving(flavour, page(2, "API", text)) as (_, service):
+        for word, name in headings.items():
+            [hit] = (await service.SearchContent(pb.SearchContentRequest(query=word))).results
+            assert (await read(service, hit.section_url)).markdown.startswith(
+                f"## {name}\n\n{word}"
+            )
+
+
+async def test_no_match_says_that_the_language_matters():
+    async with serving("cloud", page(2, storage="<p>Отпуск длится 28 дней.</p>")) as (_, service):
+        assert "own language" in (await read(service, query="vacation")).warnings[0]
+
+
 @pytest.mark.parametrize(
     ("anchor", "heading"),
     [("Theguide-before", 1), ("inside", 1), ("own", 2), ("top", None), ("absent", None)],
@@ -54,7 +76,7 @@ def test_an_anchor_macro_opens_the_section_that_it_marks(anchor, heading):
         f"<p>{mark('top')}Intro</p><h2>First</h2><p>One</p><p>{mark('before')}</p><h2>Costs</h2>"
         f"<p>{mark('inside')}Two</p><h2>{mark('own')}Last</h2>"
     )
-    found = anchored_section(parse(to_markdown(view, "")), anchor, "The guide", view)
+    found = anchored_section(parse(to_markdown(view, "")), anchor, "The guide", view, False)
     assert (found and found.heading) == heading
 
 
@@ -125,7 +147,7 @@ async def test_a_later_portion_of_a_large_page_is_fetched_but_not_converted(flav
     async with serving(flavour, page(2, storage=large)) as (site, service):
         cursor = (await read(service)).next_cursor
         with monkeypatch.context() as patched:
-            patched.delattr("search_service.reading.reader.readable_html")
+            patched.delattr("search_service.reading.source.readable_html")
             assert (await read(service, cursor=cursor)).markdown.startswith("Some words")
         site.put(page(2, storage=f"<p>New</p>{large}", version=2))
         assert (await failure_of(read(service, cursor=cursor)))[0] == "CONTENT_CHANGED"
