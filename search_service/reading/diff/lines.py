@@ -67,13 +67,16 @@ class Line:
     @property
     def key(self) -> tuple[str, bool]:
         """A list item is the same item after an insertion has renumbered it."""
-        return (self.text, True) if self.group else (_ITEM_NUMBER.sub(r"\1", self.text), False)
+        if self.group or not (found := _ITEM_NUMBER.match(self.text)):
+            return self.text, bool(self.group)
+        return found[1] + self.text[found.end() :], False
 
 
 def lines_of(markdown: str) -> list[Line]:
     """Without blank lines, fences and table rules, which say nothing by themselves."""
     structure = parse(markdown)
     headings = {heading.start: heading for heading in structure.headings}
+    blocks = structure.blocks[::-1]
     lines: list[Line] = []
     path: tuple[Heading, ...] = ()
     items: list[tuple[int, Line]] = []
@@ -82,7 +85,9 @@ def lines_of(markdown: str) -> list[Line]:
     end = 0
     for text in markdown.split("\n"):
         start, end = end, end + len(text) + 1
-        block = structure.block_around(start + 1)
+        while blocks and blocks[-1].end <= start:
+            blocks.pop()
+        block = blocks[-1] if blocks and blocks[-1].start <= start else None
         # In code, a ">" beyond those of the quote around it is text.
         if not text.strip("> \t") and not (block and text.count(">") > block.closer.count(">")):
             is_struck = False
@@ -113,7 +118,7 @@ def lines_of(markdown: str) -> list[Line]:
 
 
 def _is_label(line: Line) -> bool:
-    return not (line.group or line.heading_mark) and line.text.endswith((":", ":**"))
+    return line.text.endswith((":", ":**")) and not (line.group or line.heading_mark)
 
 
 def _is_frame(block: Block, start: int, end: int, text: str) -> bool:
@@ -133,6 +138,8 @@ def _items_after(
 ) -> tuple[list[tuple[int, Line]], tuple[Line, ...]]:
     """The list items that are open after this line, by indent, and those that it is under."""
     indent, bullet = _line_start(line.text).groups()
+    if not indent:
+        return [(0, line)] if bullet else [], ()
     items = [item for item in items if item[0] < len(indent)]
     above = tuple(item for _, item in items)
     return ([*items, (len(indent), line)] if bullet else items), above

@@ -47,8 +47,14 @@ async def test_an_anchor_opens_its_section(flavour):
 @on_both
 async def test_a_hits_address_opens_its_own_section_among_similar_ones(flavour):
     headings = {
-        "apple": "API Errors", "birch": "Errors", "cedar": "Errors", "daisy": "API",
-        "elder": "100%25 sure", "fennel": "a:~:b", "garlic": "C#", "hazel": "C++",
+        "apple": "API Errors",
+        "birch": "Errors",
+        "cedar": "Errors",
+        "daisy": "API",
+        "elder": "100%25 sure",
+        "fennel": "a:~:b",
+        "garlic": "C#",
+        "hazel": "C++",
     }
     text = "".join(
         f"<h2>{name}</h2><p>{word} {'and so on ' * 60}</p>" for word, name in headings.items()
