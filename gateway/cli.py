@@ -16,6 +16,7 @@ from typing import Any
 
 import click
 
+from confluence_search.runtime.memory import import_structlog_alone
 from confluence_search.runtime.settings import SettingsError
 from confluence_search.runtime.wire import GIT_COMMIT, VERSION
 from gateway import process
@@ -50,6 +51,7 @@ def main(context: click.Context, demo: bool) -> None:
     """
     # Imports make little garbage and run faster this way. A server turns collection back on.
     gc.disable()
+    import_structlog_alone()
     defer_sdk_packages()
     if context.invoked_subcommand == "gateway" and demo:
         raise click.UsageError("The gateway alone has no demo wiki. Run: confluence-mcp --demo")

@@ -8,10 +8,14 @@ names is first asked for, so the gateway imports from the submodules.
 import importlib.util
 import sys
 
+from pydantic import BaseModel
+
 _PACKAGES = ("mcp", "mcp.server")
 
 
 def defer_sdk_packages() -> None:
+    # The SDK has hundreds of message types. Only those that are used get a validator: 5 MB less.
+    BaseModel.model_config["defer_build"] = True
     for name in _PACKAGES:
         if name not in sys.modules:
             _defer(name)

@@ -25,6 +25,8 @@ CHANNEL_OPTIONS: list[tuple[str, Any]] = [
 ]
 # A stream costs more time than a unary call, so this many calls at once stay unary.
 UNARY_CALLS = 8
+# Their replies always fit in a stream's window, so streaming them would hold nothing back.
+_SMALL_REPLIES = ("SearchContent", "CheckConfluence")
 _READS_AT_ONCE = 4
 # A replica that hangs in the middle of a reply must not keep the turn.
 TURN_SECONDS = 1
@@ -42,6 +44,8 @@ class Replies:
         self._turns = asyncio.Semaphore(_READS_AT_ONCE)
 
     async def call(self, rpc: str, request: Message, client: str, **options: Any) -> Message:
+        if rpc in _SMALL_REPLIES:
+            return cast(Message, await getattr(self._unary, rpc)(request, **options))
         if not self._unary_calls.has_room(client):
             return await self._read_in_turn(getattr(self.streaming, rpc)(request, **options))
         self._unary_calls.take(client)

@@ -207,10 +207,10 @@ def test_a_near_miss_passes_beside_the_real_name_or_with_no_value():
     assert load(CONFLUENCE_SPACES_FILTER="ENG", MCP_TOKEN="").confluence_spaces == ("HR",)
 
 
-def test_an_empty_variable_does_not_lift_the_allowlist_silently(caplog):
+def test_an_empty_variable_does_not_lift_the_allowlist():
     Path(".env").write_text("CONFLUENCE_SPACES=HR\n")
-    assert load(CONFLUENCE_SPACES="").confluence_spaces == ()
-    assert "CONFLUENCE_SPACES in .env is ignored" in caplog.text
+    with pytest.raises(SettingsError, match=r"CONFLUENCE_SPACES is set in \.env, but"):
+        load(CONFLUENCE_SPACES="")
 
 
 def test_other_programs_variables_stop_nothing(caplog):

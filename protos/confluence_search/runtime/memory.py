@@ -2,13 +2,25 @@
 
 import ctypes
 import gc
+import importlib
 import sys
+
+
+def import_structlog_alone() -> None:
+    """It loads these two where they are installed, as beside the test tools: 5 MB, never used."""
+    unwanted = [name for name in ("rich", "greenlet") if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(unwanted))  # type: ignore[arg-type]
+    importlib.import_module("structlog")
+    for name in unwanted:
+        del sys.modules[name]
 
 
 def settle_after_start_up() -> None:
     # Otherwise each full collection walks everything that the imports made.
+    gc.collect()
     gc.freeze()
     gc.enable()
+    return_freed_memory()
     # glibc maps fresh pages for every block larger than any it has freed, and faulting those in
     # costs more than the copying does. Once it has freed this one, large pages' buffers are reused.
     bytes(31 << 20)

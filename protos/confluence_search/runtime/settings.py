@@ -81,9 +81,12 @@ class SharedSettings(BaseModel):
         refuse_near_misses(_filled(in_file), _filled(in_environment))
         for name in sorted(in_file.keys() - KNOWN) if warn else ():
             _warn_once(unknown_name_warning(name))
-        for name in _CLOSING_SETTINGS if warn else ():
+        for name in _CLOSING_SETTINGS:
             if in_file.get(name) and in_environment.get(name) == "":
-                _warn_once(f"{name} in .env is ignored, because the environment sets it empty.")
+                raise SettingsError(
+                    f"{name} is set in .env, but the environment sets it empty, which would lift"
+                    " it. Remove one of the two"
+                )
         values = in_file | in_environment | dict(overrides or {})
         given = {name: values.get(name.upper(), "") for name in cls.model_fields}
         try:
