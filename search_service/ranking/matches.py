@@ -23,8 +23,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from rapidfuzz import process
-from rapidfuzz.distance import OSA
 
 from search_service.query.terms import Term
 from search_service.ranking.document import Document
@@ -125,6 +123,10 @@ def _locate(
 
 
 def _keys_of_what_was_meant(term: Term, vocabulary: Sequence[str]) -> frozenset[int]:
+    # Here, because most searches have no typo, and it takes memory.
+    from rapidfuzz import process
+    from rapidfuzz.distance import OSA
+
     meant = list(lexicon.forms(term.correction))
     for spelling in term.spellings:
         scorer = OSA.normalized_similarity

@@ -5,8 +5,6 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from rapidfuzz import fuzz, process
-
 from search_service.errors import NotFound
 from search_service.reading.structure import MAX_NAME_CHARS, Span, Structure
 
@@ -85,6 +83,8 @@ def _listed(names: Sequence[str]) -> str:
 def _unknown_section(asked: str, names: list[str]) -> str:
     if not names:
         return "This content has no headings. Read it without `section`, or pass `query`."
+    from rapidfuzz import fuzz, process  # seldom needed, and takes memory
+
     nearest = process.extract(
         asked, list(dict.fromkeys(names)), scorer=fuzz.WRatio, processor=_fold, limit=5
     )

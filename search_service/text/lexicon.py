@@ -5,10 +5,11 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-import dawg  # type: ignore[import-not-found,unused-ignore]
+import dawg
 import pymorphy3
 import Stemmer
 
+from confluence_search.runtime.memory import return_freed_memory
 from search_service.text.words import is_russian
 
 # word_lists/build.py says what these files hold.
@@ -109,7 +110,9 @@ def _english_words_with(stem: str) -> list[str]:
 @cache
 def _morphology() -> Any:
     """Loaded by the first search, in about 0.1 s: a service that only reads pages saves 20 MB."""
-    return pymorphy3.MorphAnalyzer()
+    morphology = pymorphy3.MorphAnalyzer()
+    return_freed_memory()
+    return morphology
 
 
 @lru_cache(maxsize=10_000)

@@ -5,8 +5,6 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
-from rapidfuzz.distance import LCSseq
-
 # The exact method is quadratic, so it only ever sees this many items of each side.
 _WINDOW = 2000
 _LEAST_LIKENESS = 0.4
@@ -63,6 +61,8 @@ def _landmarks(old: list[int], new: list[int]) -> list[tuple[int, int]]:
 
 def _matches_within(old: list[int], new: list[int], gap: Change) -> Iterator[tuple[int, int]]:
     """Moves a window along both sides, and trusts the first half of what it matches."""
+    from rapidfuzz.distance import LCSseq  # only diffs need it, and it takes memory
+
     i, j, old_end, new_end = gap.old.start, gap.new.start, gap.old.stop, gap.new.stop
     shared_tail = 0
     while i < old_end and j < new_end and old[old_end - 1] == new[new_end - 1]:
