@@ -43,7 +43,7 @@ def test_client_snippets_are_json_that_names_the_server():
 
 
 def test_deployment_page_lists_every_metric():
-    for module in "gateway.mcp_server", "search_service.runtime.metrics":
+    for module in "gateway.web.app", "search_service.runtime.metrics":
         import_module(module)
     name = r"(?:gateway|search_service)_\w+"
     served = re.findall(rf"# TYPE ({name})(?<!_created) ", generate_latest().decode())

@@ -117,12 +117,14 @@ def _closest(name: str, settings: Iterable[str]) -> str | None:
     """The setting within two typos of the name, or one if it is short, or with the same words."""
 
     def typos(setting: str) -> int:
-        # Imported here: a gateway with sound settings has no other use for its 4 MB.
+        # Imported here: with sound settings, start-up has no other use for its 4 MB.
         from rapidfuzz.distance import DamerauLevenshtein
 
         if sorted(name.split("_")) == sorted(setting.split("_")):
             return 0
         return DamerauLevenshtein.distance(name.replace("_", ""), setting.replace("_", ""))
 
-    best = min(sorted(settings), key=typos, default=None)
+    # A typo changes at most two of the letters that are used, which rules most names out.
+    near = (setting for setting in settings if len((set(name) ^ set(setting)) - {"_"}) <= 4)
+    best = min(sorted(near), key=typos, default=None)
     return best if best and typos(best) <= (2 if len(best) > 12 else 1) else None
