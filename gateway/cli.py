@@ -16,7 +16,7 @@ from typing import Any
 
 import click
 
-from confluence_search.runtime.memory import import_structlog_alone
+from confluence_search.runtime.memory import start_lean
 from confluence_search.runtime.settings import SettingsError
 from confluence_search.runtime.wire import GIT_COMMIT, VERSION
 from gateway import process
@@ -51,7 +51,7 @@ def main(context: click.Context, demo: bool) -> None:
     """
     # Imports make little garbage and run faster this way. A server turns collection back on.
     gc.disable()
-    import_structlog_alone()
+    start_lean()
     defer_sdk_packages()
     if context.invoked_subcommand == "gateway" and demo:
         raise click.UsageError("The gateway alone has no demo wiki. Run: confluence-mcp --demo")
@@ -61,6 +61,7 @@ def main(context: click.Context, demo: bool) -> None:
         return
     settings = GatewaySettings.load()
     with process.bind(settings) as bound, LocalService({}, demo=demo) as child:
+        process.import_http_server()
         from gateway.web.app import serve_http
 
         process.run(partial(serve_http, _ready(settings, child), bound), child)
@@ -71,6 +72,7 @@ def gateway() -> None:
     """Run the gateway alone. It calls SEARCH_SERVICE_ADDRESS."""
     settings = GatewaySettings.load()
     with process.bind(settings) as bound:
+        process.import_http_server()
         from gateway.web.app import serve_http
 
         process.run(partial(serve_http, _ready(settings, None), bound), None)

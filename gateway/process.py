@@ -1,8 +1,8 @@
 """What a serving process needs from the operating system: its port, its limits and signals."""
 
 import asyncio
-import ctypes
-import platform
+import importlib
+import os
 import socket
 import sys
 from collections.abc import Awaitable, Callable
@@ -16,7 +16,6 @@ from gateway.settings import GatewaySettings
 _CHILD_POLL_SECONDS = 0.2
 # Above the default limits on calls and streams together, and as much as macOS grants.
 _OPEN_FILES = 10_240
-_M_ARENA_MAX = -8  # from glibc's malloc.h
 
 
 def bind(settings: GatewaySettings) -> socket.socket:
@@ -36,6 +35,17 @@ def bind(settings: GatewaySettings) -> socket.socket:
         bound.close()
         raise cannot_listen(settings, error) from None
     return bound
+
+
+def import_http_server() -> None:
+    """aiohttp reads the system's certificates on import, for a client that a gateway never uses."""
+    before = os.environ.get("SSL_CERT_FILE")
+    os.environ["SSL_CERT_FILE"] = os.devnull
+    importlib.import_module("aiohttp.web")
+    if before is None:
+        del os.environ["SSL_CERT_FILE"]
+    else:
+        os.environ["SSL_CERT_FILE"] = before
 
 
 def cannot_listen(settings: GatewaySettings, error: Exception) -> SettingsError:
@@ -63,9 +73,6 @@ def run(serve: Callable[[asyncio.Event], Awaitable[None]], child: LocalService |
         watch_child()
         await serve(stop)
 
-    if platform.libc_ver()[0] == "glibc":
-        # Otherwise each of gRPC's threads gets a heap of its own, and keeps it at its peak size.
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     settle_after_start_up()
     asyncio.run(main())
     # A service manager signals both processes at once, and the child may well end first.

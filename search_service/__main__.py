@@ -4,9 +4,9 @@ if __name__ == "__main__":
     # Our arrays are tiny, and a BLAS thread pool would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
-    from confluence_search.runtime.memory import import_structlog_alone
+    from confluence_search.runtime.memory import start_lean
 
-    import_structlog_alone()
+    start_lean()
     from search_service.main import main
 
     main()

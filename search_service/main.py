@@ -16,7 +16,6 @@ from confluence_search.runtime.settings import SettingsError
 from confluence_search.runtime.signals import on_stop_signal
 from confluence_search.runtime.wire import GIT_COMMIT
 from search_service.assembly import assembled
-from search_service.doctor import diagnose
 from search_service.rpc.server import listening
 from search_service.settings import Settings
 
@@ -48,6 +47,8 @@ async def _run(demo: bool, doctor: bool, supervised: bool) -> int:
             settings.refuse_open_listener("GRPC_HOST", "GRPC_AUTH_TOKEN")
         async with assembled(settings) as service:
             if doctor:
+                from search_service.doctor import diagnose
+
                 return 0 if await diagnose(service, settings) else 1
             stop = _stop_event(supervised)
             async with listening(service, settings) as address:

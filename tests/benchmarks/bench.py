@@ -39,6 +39,10 @@ class Bench:
         """None comes again until all have had their turn."""
         return list(islice(self._pages, count))
 
+    def russian_pages(self, count):
+        """A search for one of these does not meet the 5 MB page, which has every English word."""
+        return list(islice((page for page in self._pages if page % 2), count))
+
     def articles(self, count):
         return list(islice(self._articles, count))
 

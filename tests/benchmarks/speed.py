@@ -77,7 +77,7 @@ async def latency(bench):
     times = Samples()
     await bench.demo.behave(**SLOW_SITE)
     for sides in bench.rounds("latency"):
-        for page in bench.pages(bench.scaled(3)):
+        for page in bench.russian_pages(bench.scaled(3)):
             for side in sides:
                 times[side, "plain"].append(
                     await bench.time(side, calls.search(page, multi_pass=False))
@@ -85,7 +85,7 @@ async def latency(bench):
             _, took = await timed(_variants_in_sequence(bench, page))
             times[OURS, "sequence"].append(took)
         for side in (OURS, GRPC):
-            for page in bench.pages(bench.scaled(3)):
+            for page in bench.russian_pages(bench.scaled(3)):
                 for state in ("cold", "warm"):
                     took, *_ = await _default_search(bench, side, calls.search(page), state)
                     times[side, state].append(took)
@@ -230,6 +230,7 @@ def _tool_cases(page, article):
     return {
         "multi_pass=false": calls.search(page, multi_pass=False),
         "default": calls.search(page),
+        "default, a 5 MB candidate": calls.search(wiki.PAGE_5_MB),
         "three alternatives": calls.alternatives(page),
         "default, 50 long pages": calls.search(article, 50, space_key=wiki.ARTICLE_SPACE),
         "score_merge=true": calls.search(page, score_merge=True),
@@ -260,7 +261,7 @@ async def tools(bench):
     times = Samples()
     for sides in bench.rounds("tools"):
         for side in sides:
-            cases = _tool_cases(*bench.pages(1), *bench.articles(1))
+            cases = _tool_cases(*bench.russian_pages(1), *bench.articles(1))
             for name, call in cases.items():
                 await bench.demo.edit_everything()
                 for state in ("cold", "warm") if side != PEER or call.peer else ():

@@ -3,7 +3,7 @@
 import asyncio
 import sys
 from functools import cache
-from itertools import accumulate, cycle
+from itertools import accumulate, count, cycle
 from pathlib import Path
 from random import Random
 
@@ -78,7 +78,7 @@ def _title_words(is_russian):
 
 def _writer(random, is_russian):
     words, totals = _vocabulary(is_russian)
-    return lambda count: " ".join(random.choices(words, cum_weights=totals, k=count))
+    return lambda many: " ".join(random.choices(words, cum_weights=totals, k=many))
 
 
 def generated_page(page, space, size, parent=None):
@@ -93,8 +93,8 @@ def generated_page(page, space, size, parent=None):
 
 
 def _block(random, say):
-    def each(tag, count, length):
-        return "".join(f"<{tag}>{say(length)}</{tag}>" for _ in range(count))
+    def each(tag, many, length):
+        return "".join(f"<{tag}>{say(length)}</{tag}>" for _ in range(many))
 
     match random.randrange(20):
         case 0 | 1 | 2:
@@ -142,9 +142,18 @@ def _with_real_markup(wiki, files):
         # mcp-atlassian converts the storage format, so it gets the same markup there.
         fields = {"storage": views[str(page)]}
         wiki.contents.append(Content(str(page), "page", SPACES[0], title(page), **fields))
-    view.render = lambda site, content, *more, **named: (
-        views.get(content.id) or render(site, content, *more, **named)
-    )
+    rendered, serial = {}, count()
+
+    def served(site, content, *more, **named):
+        """The comment makes the body a new one, so that no server can reuse its conversion."""
+        if content.id in views:
+            return f"{views[content.id]}<!-- {next(serial)} -->"
+        # An edit here changes no text, and rendering 5 MB again would stall the whole wiki.
+        if content.id not in rendered:
+            rendered[content.id] = render(site, content, *more, **named)
+        return f"{rendered[content.id]}<!-- {content.version} -->"
+
+    view.render = served
     return wiki
 
 

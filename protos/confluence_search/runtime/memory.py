@@ -3,11 +3,18 @@
 import ctypes
 import gc
 import importlib
+import platform
 import sys
 
+_M_ARENA_MAX = -8  # from glibc's malloc.h
 
-def import_structlog_alone() -> None:
-    """It loads these two where they are installed, as beside the test tools: 5 MB, never used."""
+
+def start_lean() -> None:
+    """Call it first thing, before any thread starts and before structlog is imported."""
+    if platform.libc_ver()[0] == "glibc":
+        # Otherwise each of gRPC's threads gets a heap of its own, and keeps it at its peak size.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+    # structlog loads these where they are installed, as beside the test tools: 5 MB, never used.
     unwanted = [name for name in ("rich", "greenlet") if name not in sys.modules]
     sys.modules.update(dict.fromkeys(unwanted))  # type: ignore[arg-type]
     importlib.import_module("structlog")

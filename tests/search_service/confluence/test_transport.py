@@ -183,7 +183,9 @@ async def test_some_variants_failing_is_flagged_and_all_is_an_error(confluence, 
 
 @pytest.mark.usefixtures("quick")
 @pytest.mark.parametrize("site_search", ["or", "missing"])
-async def test_a_default_search_never_sends_more_than_20_requests(confluence, site_search):
+async def test_a_default_search_sends_a_bounded_number_of_requests(confluence, site_search):
+    # Asking again without siteSearch comes on top, and then so does a search without the key "A".
+    most = 20 if site_search == "or" else 40
     confluence.behaviour.site_search = site_search
     confluence.behaviour.username_header = False
     token = {"confluence_api_token": ALICE.scoped_token} if confluence.flavour == "cloud" else {}
@@ -198,7 +200,7 @@ async def test_a_default_search_never_sends_more_than_20_requests(confluence, si
                 await stub.SearchContent(request).code()
                 await until(lambda: not confluence.in_flight)
                 counts.append(len(confluence.requests))
-    assert 15 < max(counts) <= 20
+    assert 15 < max(counts) <= most
 
 
 @on_data_center
