@@ -151,7 +151,7 @@ def export(demo: bool, **fields: object) -> None:
 @demo_option
 @click.pass_context
 def doctor(context: click.Context, demo: bool) -> None:
-    """Check the URL, TLS, login, search and the LLM."""
+    """Try the login, search and every kind of read on your site."""
     context.exit(subprocess.call(service_command("--doctor", demo=demo)))
 
 

@@ -1,9 +1,11 @@
 """The checks, in the order in which they depend on each other."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import aclosing
 
 import click
 
+from confluence_search.v1 import search_service_pb2 as pb
 from search_service import errors
 from search_service.confluence import cql
 from search_service.doctor.access import GatewayListener, who_sees_what
@@ -29,6 +31,13 @@ async def diagnose(service: SearchServicer, settings: Settings) -> bool:
         ("Password", doctor.password),
     ]:
         passed.append(await _report(name, check if all(passed) else _blocked))
+    can_read = all(passed)
+    for name, check in [
+        ("Browse", doctor.browse),
+        ("History", doctor.history),
+        ("Export", doctor.export),
+    ]:
+        passed.append(await _report(name, check if can_read else _blocked))
     passed += [await _report("LLM", doctor.llm), await _report("Reranker", doctor.reranker)]
     click.echo("\nWho can see what")
     for name, sentence in who_sees_what(
@@ -56,9 +65,9 @@ async def _blocked() -> str:
 class _Doctor:
     def __init__(self, service: SearchServicer, settings: Settings) -> None:
         self._confluence, self._searcher = service.confluence, service.search.searcher
-        self._settings = settings
+        self._service, self._settings = service, settings
         self._login: str | errors.ServiceError = ""
-        self._page_id = ""
+        self._page_id = self._space_key = ""
         self.user = ""
 
     async def connection(self) -> str:
@@ -94,7 +103,7 @@ class _Doctor:
                     "Search finds no page at all. Give the account access to a space, or ask an"
                     " admin whether the search index is built."
                 )
-            self._page_id = pages[0].id
+            self._page_id, self._space_key = pages[0].id, pages[0].space.key
             return f"Search works. {await quirks.describe(site)}"
 
     async def read(self) -> str:
@@ -107,6 +116,30 @@ class _Doctor:
             await site.comments(page)
             await site.spaces(1)
         return "Pages, children, attachments, comments and spaces can be listed and read."
+
+    async def browse(self) -> str:
+        self._need_credentials()
+        browsing = self._service.browsing
+        tree = pb.GetPageChildrenRequest(page_id=self._page_id, depth=2, limit=20)
+        await browsing.page_children(tree, Call())
+        await browsing.changes(pb.ListChangesRequest(since="1y", limit=1), Call())
+        return "Trees and recent changes can be listed."
+
+    async def history(self) -> str:
+        self._need_credentials()
+        request = pb.GetPageHistoryRequest(page_id=self._page_id, since="1", max_chars=2000)
+        history = await self._service.reading.page_history(request, Call())
+        if history.from_version == history.to_version:
+            return f"Versions can be listed. Page {self._page_id} has no earlier one to read."
+        return "Versions can be listed, and earlier ones read and compared."
+
+    async def export(self) -> str:
+        self._need_credentials()
+        request = pb.ExportContentRequest(space_key=self._space_key, ids_only=True)
+        async with aclosing(self._service.exporting.export(request, Call())) as pages:
+            async for page in pages:
+                return " ".join(page.warnings) or "Pages can be listed, with their restrictions."
+        raise errors.NotFound(f"Search finds a page in {self._space_key}, but its list has none.")
 
     async def password(self) -> str:
         self._need_credentials()

@@ -1,5 +1,6 @@
 """The manual's examples, run as printed but for the port."""
 
+from tests.benchmarks import chart
 import json
 import re
 import shutil
@@ -49,3 +50,8 @@ def test_deployment_page_lists_every_metric():
     served = re.findall(rf"# TYPE ({name})(?<!_created) ", generate_latest().decode())
     listed = re.findall(rf"`({name})`", (DOCS / "deployment.md").read_text(encoding="utf-8"))
     assert set(listed) == set(served)
+
+
+def test_the_chart_shows_the_current_figures():
+    """After a change of figures, run `python -m tests.benchmarks.chart`."""
+    assert chart.CHART.read_text(encoding="utf-8") == chart.drawn()

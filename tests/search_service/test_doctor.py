@@ -33,6 +33,8 @@ async def test_a_sound_site_passes(confluence, doctor):
     lines = await doctor(confluence, confluence_spaces="ENG")
     assert all(lines[check].startswith("ok") for check in ("Connection", "Login", "Search", "Read"))
     assert ("session cookie carries" in lines["Password"]) == (confluence.flavour == "datacenter")
+    assert all(lines[check].startswith("ok") for check in ("Browse", "History", "Export"))
+    assert "with their restrictions" in lines["Export"]
     assert "Only ENG" in lines["Spaces"]
     assert ("Cloud" if confluence.flavour == "cloud" else "Data Center") in lines["Login"]
 
