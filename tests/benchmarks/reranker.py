@@ -38,7 +38,7 @@ async def _measure(reranker, queries, pages):
 @click.option(
     "--module",
     default="search_service.models.cross_encoder",
-    help="Where LocalReranker is. In 89c1552: search_service.ranking.cross_encoder.",
+    help="Where LocalReranker is. In release 0.1: search_service.ranking.cross_encoder.",
 )
 def main(model, folder, searches, module):
     """Time MODEL on the queries and pages of a BEIR FOLDER."""
