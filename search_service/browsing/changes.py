@@ -7,8 +7,9 @@ from search_service import errors
 from search_service.bodies.excerpts import restate_excerpts
 from search_service.browsing.authorship import Authorship
 from search_service.confluence import cql, cursors, links
+from search_service.confluence.api import collect
 from search_service.confluence.model import Batch, Content
-from search_service.confluence.site import Site, collect
+from search_service.confluence.site import Site
 from search_service.confluence.user_search import Person, find_person, myself
 from search_service.runtime.concurrency import Tasks, all_of
 from search_service.runtime.workers import Workers

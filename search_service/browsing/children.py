@@ -7,8 +7,9 @@ from typing import TypeVar
 
 from search_service import errors
 from search_service.confluence import cursors, links
+from search_service.confluence.api import offset
 from search_service.confluence.model import Batch, Content
-from search_service.confluence.site import Site, offset
+from search_service.confluence.site import Site
 from search_service.confluence.trees.cloud import CloudTrees
 from search_service.confluence.trees.datacenter import DataCenterTrees
 from search_service.confluence.trees.source import Node, TreeSource

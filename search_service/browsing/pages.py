@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from search_service import errors
 from search_service.bodies.view import permitted_view
 from search_service.confluence import cursors, links
+from search_service.confluence.api import MAX_LISTED
 from search_service.confluence.model import Batch, Content, Space
-from search_service.confluence.site import MAX_LISTED, Site
+from search_service.confluence.site import Site
 from search_service.runtime.concurrency import Tasks
 from search_service.runtime.workers import Workers
 

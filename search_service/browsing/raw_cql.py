@@ -9,8 +9,9 @@ from search_service import errors
 from search_service.bodies.excerpts import restate_excerpts
 from search_service.bodies.view import permitted_view
 from search_service.confluence import cql, cursors
+from search_service.confluence.api import ROWS_PER_REQUEST, collect
 from search_service.confluence.model import Batch, Content
-from search_service.confluence.site import HIT_FIELDS, ROWS_PER_REQUEST, Site, collect
+from search_service.confluence.site import HIT_FIELDS, Site
 from search_service.runtime.workers import Workers
 
 # No more is asked of Confluence once its replies add up to this. A response can be twice as large.

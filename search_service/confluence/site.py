@@ -14,24 +14,11 @@ from search_service import errors
 from search_service.confluence import cql
 from search_service.confluence.address import Address
 from search_service.confluence.allowlist import Allowlist
-from search_service.confluence.api import MAX_LISTED, ROWS_PER_REQUEST, Api, chunks, collect, offset
+from search_service.confluence.api import MAX_LISTED, Api, chunks, collect, offset
 from search_service.confluence.model import HISTORICAL, Batch, Comment, Content, Space
 from search_service.confluence.routes import v1
 from search_service.confluence.transport import Params, Requester
 from search_service.runtime.concurrency import Tasks, all_of
-
-__all__ = [
-    "HIT_FIELDS",
-    "IDS_PER_REQUEST",
-    "MAX_LISTED",
-    "ROWS_PER_REQUEST",
-    "Below",
-    "Site",
-    "chunks",
-    "collect",
-    "missing",
-    "offset",
-]
 
 Below = Literal["page", "attachment"]
 

@@ -5,8 +5,9 @@ from contextlib import suppress
 
 from search_service import errors
 from search_service.confluence import links
+from search_service.confluence.api import MAX_LISTED, ROWS_PER_REQUEST
 from search_service.confluence.model import Batch, Content
-from search_service.confluence.site import MAX_LISTED, ROWS_PER_REQUEST, Site
+from search_service.confluence.site import Site
 from search_service.runtime.concurrency import Tasks
 
 PAGE_TYPES = ("page", "blogpost")

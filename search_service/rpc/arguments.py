@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from confluence_search.v1 import search_service_pb2 as pb
+from search_service.confluence.api import MAX_LISTED
 from search_service.confluence.cql import ALL_TYPES
-from search_service.confluence.site import MAX_LISTED
 from search_service.errors import InvalidArgument
 
 MAX_QUERY_CHARS, MAX_CQL_CHARS, MAX_REFERENCE_CHARS = 2000, 4000, 4000

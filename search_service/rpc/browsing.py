@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from confluence_search.v1 import search_service_pb2 as pb
 from search_service import errors
 from search_service.browsing import changes, children, pages, raw_cql
+from search_service.confluence.api import MAX_LISTED
 from search_service.confluence.client import Confluence
-from search_service.confluence.site import MAX_LISTED
 from search_service.rpc import arguments, messages
 from search_service.runtime.call import Call
 from search_service.runtime.workers import Workers

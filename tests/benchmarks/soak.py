@@ -31,7 +31,7 @@ from tests.support.service import ALICE
 FAILING_SHARE = 0.1
 FAULTS = ("error", "unavailable", "throttle", "reset", "half_body")
 PERIODS = 10
-# The mix comes last, as its 429s make the services sparing for a minute.
+# The mix comes last, as its 429s make searches send fewer variants for a minute.
 PARTS = (*LOADS, "mix")
 # Memory has levelled off if the last period's is within this of the seventh's.
 GROWTH_ALLOWED = 0.05

@@ -1,6 +1,5 @@
 """The manual's examples, run as printed but for the port."""
 
-from tests.benchmarks import chart
 import json
 import re
 import shutil
@@ -10,6 +9,7 @@ from importlib import import_module
 import pytest
 from prometheus_client import generate_latest
 
+from tests.benchmarks import chart
 from tests.docs.pages import DOCS, code_blocks
 from tests.support.processes import SEARCH_SERVICE, free_port, run_to_end, running
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from cachetools import TTLCache
 
+from search_service.confluence.api import ROWS_PER_REQUEST, chunks
 from search_service.confluence.inventory.source import (
     ANCESTOR_SECONDS,
     MOST_ANCESTORS,
@@ -18,7 +19,7 @@ from search_service.confluence.inventory.source import (
 )
 from search_service.confluence.model import Content, Ref, Space
 from search_service.confluence.routes import v2
-from search_service.confluence.site import ROWS_PER_REQUEST, Site, chunks
+from search_service.confluence.site import Site
 from search_service.runtime.concurrency import all_of
 
 

@@ -3,6 +3,7 @@
 import msgspec
 
 from search_service import errors
+from search_service.confluence.api import ROWS_PER_REQUEST, offset
 from search_service.confluence.inventory.source import (
     Inventory,
     Listed,
@@ -14,7 +15,7 @@ from search_service.confluence.inventory.source import (
 )
 from search_service.confluence.model import Batch
 from search_service.confluence.routes import v1
-from search_service.confluence.site import ROWS_PER_REQUEST, Site, offset
+from search_service.confluence.site import Site
 from search_service.confluence.transport import Params
 from search_service.runtime.concurrency import all_of
 

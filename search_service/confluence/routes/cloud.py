@@ -14,12 +14,7 @@ from search_service import errors
 from search_service.confluence.model import CONTAINERS, Batch, Comment, Content, Ref
 from search_service.confluence.routes import cloud_names, v1, v2
 from search_service.confluence.routes.cloud_comments import CloudComments
-from search_service.confluence.site import (
-    HIT_FIELDS,
-    Below,
-    Site,
-    missing,
-)
+from search_service.confluence.site import HIT_FIELDS, Below, Site, missing
 from search_service.confluence.transport import Params
 from search_service.runtime.concurrency import Tasks
 

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from search_service import errors
 from search_service.confluence import cql
+from search_service.confluence.api import MAX_LISTED, chunks, collect
 from search_service.confluence.model import Comment, Content
 from search_service.confluence.routes import cloud_names, v2
-from search_service.confluence.site import MAX_LISTED, Site, chunks, collect
+from search_service.confluence.site import Site
 from search_service.runtime.concurrency import Tasks, all_of
 
 _COMMENT_ROUTES = ("footer-comments", "inline-comments")

@@ -7,9 +7,10 @@ from cachetools import TTLCache
 
 from search_service import errors
 from search_service.confluence import people
+from search_service.confluence.api import ROWS_PER_REQUEST, chunks
 from search_service.confluence.model import Content, Ref, Space
 from search_service.confluence.routes import v1, v2
-from search_service.confluence.site import ROWS_PER_REQUEST, Site, chunks
+from search_service.confluence.site import Site
 from search_service.runtime.concurrency import all_of
 
 # After any of these, v2 is asked in place of the search index.

@@ -6,9 +6,10 @@ from typing import Any
 from cachetools import TTLCache
 
 from search_service import errors
+from search_service.confluence.api import offset
 from search_service.confluence.model import ARCHIVED, HISTORICAL, Batch, Comment, Content, Space
 from search_service.confluence.routes import v1
-from search_service.confluence.site import Below, Site, offset
+from search_service.confluence.site import Below, Site
 from search_service.confluence.transport import Params
 
 _CONTENT = "/rest/api/content"

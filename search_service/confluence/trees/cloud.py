@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from search_service import errors
 from search_service.confluence import cql
+from search_service.confluence.api import MAX_LISTED, collect
 from search_service.confluence.model import CONTAINERS, Batch, Content, Space
 from search_service.confluence.routes import v1, v2
-from search_service.confluence.site import MAX_LISTED, collect
 from search_service.confluence.trees.source import Node, TreeSource
 from search_service.runtime.concurrency import Tasks, all_of
 

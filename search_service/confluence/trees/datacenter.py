@@ -7,10 +7,11 @@ from urllib.parse import quote
 
 from search_service import errors
 from search_service.confluence import cql
+from search_service.confluence.api import MAX_LISTED, chunks
 from search_service.confluence.model import Content, Space
 from search_service.confluence.routes import v1
 from search_service.confluence.routes.datacenter import is_whole_expansion
-from search_service.confluence.site import IDS_PER_REQUEST, MAX_LISTED, chunks
+from search_service.confluence.site import IDS_PER_REQUEST
 from search_service.confluence.trees import small_space
 from search_service.confluence.trees.source import Node, TreeSource
 from search_service.runtime.concurrency import Tasks, all_of

@@ -5,8 +5,9 @@ The space's pages are listed with their ancestors, all parts of the list at once
 
 from cachetools import TTLCache
 
+from search_service.confluence.api import ROWS_PER_REQUEST
 from search_service.confluence.routes import v1
-from search_service.confluence.site import ROWS_PER_REQUEST, Site
+from search_service.confluence.site import Site
 from search_service.confluence.trees.source import Node
 from search_service.runtime.concurrency import all_of
 

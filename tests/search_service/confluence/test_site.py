@@ -5,9 +5,9 @@ import json
 import pytest
 
 from confluence_search.v1 import search_service_pb2 as pb
+from search_service.confluence.api import collect
 from search_service.confluence.model import Batch, Content
 from search_service.confluence.routes import v1, v2
-from search_service.confluence.site import collect
 from search_service.demo import DemoConfluence, Fault, bundled_wiki
 from search_service.errors import NotConfluence
 from search_service.runtime.http import Reply

@@ -9,6 +9,7 @@ from confluence_search.v1 import search_service_pb2 as pb
 from search_service import errors
 from search_service.demo import Content, DemoConfluence, Fault, Space, Wiki, bundled_wiki
 from search_service.runtime import workers
+from search_service.search.page_texts import PageTexts
 from tests.support.service import failure_of, service_for
 
 FINDS = {
@@ -188,16 +189,22 @@ async def test_a_dead_link_is_an_error_alone_and_a_warning_beside_words(confluen
 
 
 @pytest.mark.parametrize("kind", ["error", "stall"])
-async def test_without_page_text_it_ranks_on_excerpts_and_says_so(confluence, service, kind):
+async def test_without_page_text_it_ranks_on_excerpts_and_says_so(
+    confluence, service, monkeypatch, kind
+):
+    documents = PageTexts.documents
+    monkeypatch.setattr(
+        PageTexts, "documents", lambda self, site, rows, _: documents(self, site, rows, 0.05)
+    )
     confluence.behaviour.faults.append(Fault(kind, match="body.storage"))
-    response = await service.SearchContent(pb.SearchContentRequest(query="ORA-01555"), timeout=1)
+    response = await search(service, "ORA-01555")
     assert response.results[0].id == "4005"
     assert "ranked on excerpts" in response.warnings[0]
 
 
 async def test_a_stalled_variant_does_not_hold_up_the_rest(confluence, service):
     confluence.behaviour.faults.append(Fault("stall", match="text ~"))
-    response = await service.SearchContent(pb.SearchContentRequest(query="отпуск"), timeout=1)
+    response = await search(service, "отпуск")
     assert response.results[0].id == "1001"
     assert response.warnings[0].startswith("1 of ")
 
@@ -242,12 +249,18 @@ async def test_a_page_that_cannot_be_read_costs_only_its_own_text(
             await asyncio.Event().wait()
         raise errors.Unreadable("The process crashed.")
 
+    def with_no_time_for_91(self, call, page, deadline):
+        is_late = fault == "hang" and page.id == "91"
+        return document(self, call, page, 0 if is_late else deadline)
+
+    document = PageTexts._document
+    monkeypatch.setattr(PageTexts, "_document", with_no_time_for_91)
     monkeypatch.setattr(workers.Processes, "run", fail)
     confluence.put(Content("91", space="ENG", title="Zebra", storage="<p>a</p>" * 11_000))
     confluence.put(Content("92", space="ENG", title="Zebra", storage="<h2>Food</h2>Zebra grass"))
     for link in "", f"{confluence.url}/pages/viewpage.action?pageId=91":
         request = pb.SearchContentRequest(query=f"zebra {link}")
-        response = await service.SearchContent(request, timeout=1.5)
+        response = await service.SearchContent(request)
         assert {hit.id: hit.section for hit in response.results} == {"91": "", "92": "Food"}
         assert response.warnings[0].startswith("1 pages were ranked on excerpts")
 
