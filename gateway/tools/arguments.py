@@ -25,6 +25,9 @@ _SAME_MEANING = {
     "tag": "label",
     "heading": "section",
 }
+# A name made only of these words asks for a filter, even of a tool that has no such filter.
+_FILTER_WORDS = {"ancestor", "by", "cql", "created", "filter", "label", "last", "modified"}
+_FILTER_WORDS |= {"since", "space", "until"}
 Kind = Literal["string", "integer", "boolean", "array"]
 
 
@@ -109,6 +112,13 @@ def unknown_argument_warnings(
                 f"Unknown argument {reprlib.repr(name)}: did you mean {meant}? This tool takes:"
                 f" {', '.join(names)}."
             )
+        telling = _telling_words(name[:_LONGEST_NAME])
+        # The tools that take a limit are those that return a list, which a filter would narrow.
+        if "limit" in names and telling and telling <= _FILTER_WORDS:
+            raise _invalid(
+                f"Unknown argument {reprlib.repr(name)}: this tool has no such filter. It takes:"
+                f" {', '.join(names)}."
+            )
     return [f"These arguments are not this tool's, and were ignored: {reprlib.repr(unknown)}."]
 
 
@@ -118,10 +128,12 @@ def _resembled(name: str, names: Sequence[str]) -> str | None:
     by_letters = {"".join(_words(known)): known for known in reversed(names)}
     for close in difflib.get_close_matches("".join(words), by_letters, n=1, cutoff=0.8):
         return by_letters[close]
-    telling = {_SAME_MEANING.get(word, word) for word in words} - _VAGUE_WORDS
-    if words == ["id"]:
-        telling = {"id"}
+    telling = {"id"} if words == ["id"] else _telling_words(name)
     return next((known for known in names if not telling.isdisjoint(_words(known))), None)
+
+
+def _telling_words(name: str) -> set[str]:
+    return {_SAME_MEANING.get(word, word) for word in _words(name)} - _VAGUE_WORDS
 
 
 def _words(name: str) -> list[str]:

@@ -176,3 +176,20 @@ async def test_a_near_miss_of_a_parameter_is_an_error(gateway, service, name, me
     result = await gateway.call("search_content", {"query": "x", name: "DEV"})
     assert error_text(result).startswith(f"Unknown argument '{name}': did you mean {meant}?")
     assert service.calls == []
+
+
+@pytest.mark.parametrize(
+    ("tool", "required", "name"),
+    [
+        ("search_content", {"query": "x"}, "author"),
+        ("search_content", {"query": "x"}, "created_before"),
+        ("search_content", {"query": "x"}, "filters"),
+        ("list_changes", {"since": "7d"}, "labels"),
+        ("list_changes", {"since": "7d"}, "until"),
+        ("search_by_cql", {"cql": "type = page"}, "spaces_filter"),
+    ],
+)
+async def test_a_filter_that_the_tool_lacks_is_an_error(gateway, service, tool, required, name):
+    result = await gateway.call(tool, required | {name: "x"})
+    assert error_text(result).startswith(f"Unknown argument '{name}': this tool has no such filter")
+    assert service.calls == []
