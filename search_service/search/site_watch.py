@@ -55,10 +55,11 @@ class SiteWatch:
 
 
 def _unrelated(replies: Sequence[Reply]) -> Reply | None:
-    """A siteSearch reply whose first row shows none of the words that were sent."""
+    """A siteSearch reply whose first or last row shows none of the words that were sent."""
     for reply in replies:
-        is_judged = reply.planned.is_site_search and reply.rows
-        if is_judged and not shown_words(reply.rows[0], _words_sent(reply)):
+        # Where the clause is ignored, one row can have a word by chance.
+        judged = reply.rows[:1] + reply.rows[-1:] if reply.planned.is_site_search else []
+        if not all(shown_words(row, _words_sent(reply)) for row in judged):
             return reply
     return None
 

@@ -114,3 +114,12 @@ async def test_an_archived_space_is_searched_only_when_named(flavour, multi_pass
         response = await search(service, "permit", space_keys=["OLD"], multi_pass=multi_pass)
     assert [(hit.id, hit.status) for hit in response.results] == [("7", "archived")]
     assert not response.warnings
+
+
+@pytest.mark.parametrize("flavour", FLAVOURS)
+@pytest.mark.parametrize("multi_pass", [True, False])
+async def test_an_ignored_clause_is_noticed_though_the_first_row_has_a_word(flavour, multi_pass):
+    async with serving(flavour, *OTHERS) as (site, service):
+        site.behaviour.site_search = "ignored"
+        response = await search(service, "home office", multi_pass=multi_pass)
+    assert [hit.id for hit in response.results] == ["1"]
