@@ -18,6 +18,8 @@ ALL_TYPES = ("page", "blogpost", "comment", "attachment", "space")
 _WORD = rf"\w[\w{MARKS}]{{0,99}}"
 _SEARCHABLE = re.compile(rf"{_WORD}(?:[.'’]{_WORD}){{0,8}}")
 _MAX_VALUE_BYTES, _MAX_CLAUSES_BYTES = 1500, 1700
+# A quoted paragraph would not fit in a value, and its beginning finds the same page.
+_MAX_PHRASE_WORDS = 50
 # Tomcat takes 8 KB for a request's line and headers. These are sizes in the URL, encoded.
 _MAX_CQL_IN_URL, _MAX_FILTERS_IN_URL = 6500, 5600
 # What a text clause takes beside its words: its field, its joint and the escapes of its quotes.
@@ -43,7 +45,8 @@ class Words:
 
     def parts(self) -> list[str]:
         # Lower case also disarms AND, OR and NOT.
-        parts = [f'"{" ".join(words)}"' for words in map(_searchable, self.phrases) if words]
+        phrases = (_searchable(phrase)[:_MAX_PHRASE_WORDS] for phrase in self.phrases)
+        parts = [f'"{" ".join(words)}"' for words in phrases if words]
         parts += [f"{word}~" for word in _searchable(" ".join(self.fuzzy))]
         return parts + _searchable(" ".join(self.words))
 

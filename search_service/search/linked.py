@@ -37,6 +37,15 @@ def take_links(site: Site, query: str) -> QueryLinks:
     return taken
 
 
+def without_page_links(site: Site, alternative: str) -> str:
+    """Searched as words, a page's address would find other pages, by its host and its numbers."""
+    for url in sorted(set(links.links_in(alternative)), key=len, reverse=True):
+        if links.parse_link(url, site.url):
+            site.call.warn("A page link in alternatives was skipped. To open it, put it in query.")
+            alternative = alternative.replace(url, " ")
+    return alternative
+
+
 async def linked_pages(
     site: Site, wanted: list[links.Link]
 ) -> tuple[list[Content], list[errors.ServiceError]]:

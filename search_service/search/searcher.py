@@ -17,7 +17,7 @@ from search_service.search import findings, hints, plan
 from search_service.search.candidates import CandidateSearch
 from search_service.search.filters import SpaceChecker
 from search_service.search.hits import complete
-from search_service.search.linked import linked_pages, take_links
+from search_service.search.linked import linked_pages, take_links, without_page_links
 from search_service.search.ordering import Ordering
 from search_service.search.request import Hit, SearchRequest, SearchResult
 from search_service.search.site_watch import SiteWatch
@@ -160,7 +160,8 @@ def _in_given_order(request: SearchRequest, rows: Sequence[Content]) -> SearchRe
 def _with_useful_wordings(site: Site, request: SearchRequest) -> SearchRequest:
     if not request.alternatives:
         return request
-    alternatives = new_wordings(request.alternatives, [request.query])
+    offered = (without_page_links(site, text) for text in request.alternatives)
+    alternatives = new_wordings(offered, [request.query])
     if len(alternatives) > MAX_ALTERNATIVES:
         site.call.warn(f"Only the first {MAX_ALTERNATIVES} alternatives were searched.")
         del alternatives[MAX_ALTERNATIVES:]

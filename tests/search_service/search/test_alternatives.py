@@ -112,3 +112,24 @@ async def test_a_failed_alternative_is_a_warning(confluence, service):
 async def test_beside_a_bare_link_the_alternatives_are_searched(confluence, service):
     response = await search(service, f"{confluence.url}/spaces/OPS/pages/4005/x", "отпуск")
     assert ids(response)[:2] == ["4005", "1001"]
+
+
+async def test_a_page_link_among_the_alternatives_is_not_searched_as_words():
+    other = page(3, "Proxy", "<p>Serve pages over http on 127.0.0.1.</p>")
+    async with serving("datacenter", VACATION, other) as (site, service):
+        link = f"{site.url}/pages/viewpage.action?pageId=1"
+        response = await search(service, "holidays", link, f"annual leave {link}")
+    assert ids(response) == ["2"]
+    assert response.warnings == [
+        "A page link in alternatives was skipped. To open it, put it in query."
+    ]
+
+
+@pytest.mark.parametrize("multi_pass", [True, False])
+async def test_a_long_quoted_paragraph_finds_its_page(multi_pass):
+    paragraph = " ".join(f"Сотрудник подаёт заявление номер {n}." for n in range(40))
+    async with serving("cloud", page(3, storage=f"<p>{paragraph}</p>")) as (_, service):
+        as_query = await search(service, f'"{paragraph}"', multi_pass=multi_pass)
+        as_alternative = await search(service, "zebra", f'"{paragraph}"', multi_pass=multi_pass)
+    for response in (as_query, as_alternative):
+        assert (ids(response), response.warnings) == (["3"], [])
