@@ -184,13 +184,13 @@ async def test_some_variants_failing_is_flagged_and_all_is_an_error(confluence, 
 @pytest.mark.usefixtures("quick")
 @pytest.mark.parametrize("site_search", ["or", "missing"])
 async def test_a_default_search_sends_a_bounded_number_of_requests(confluence, site_search):
-    # Asking again without siteSearch comes on top, and then so does a search without the key "A".
-    most = 20 if site_search == "or" else 40
+    # On top of the 20 come two to check a space key after a failure, and a plan without siteSearch.
+    most = 22 if site_search == "or" else 28
     confluence.behaviour.site_search = site_search
     confluence.behaviour.username_header = False
     token = {"confluence_api_token": ALICE.scoped_token} if confluence.flavour == "cloud" else {}
     links = " ".join(f"{confluence.url}/display/ENG/Page+{number}" for number in range(8))
-    requests = [SEARCH, pb.SearchContentRequest(query=f"pool {links}", space_keys=["A", "ENG"])]
+    requests = [SEARCH, pb.SearchContentRequest(query=f"pool {links}", space_keys=["ENG"])]
     counts = []
     for kind, rate in itertools.product(["reset", "error"], [0.4, 0.7]):
         async with service_for(confluence, **with_token(confluence) | token) as stub:
